@@ -1,0 +1,1 @@
+"""The one FMI layer that every component shares."""

@@ -1,0 +1,92 @@
+"""Writes modelDescription.xml from a model's declarations."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from xml.etree.ElementTree import Element, SubElement
+
+from pythonfmu import __version__ as pythonfmu_version
+
+from .. import __version__
+from .units import BASE_UNITS
+from .variables import Value, Variable
+
+DEFAULT_STEP = 0.01
+DEFAULT_STOP_TIME = 10.0
+
+
+def model_description(
+    name: str, summary: str, guid: str, variables: Sequence[Variable], start_values: Mapping[str, Value]
+) -> Element:
+    root = Element(
+        "fmiModelDescription",
+        fmiVersion="2.0",
+        modelName=name,
+        guid=guid,
+        description=summary,
+        version=__version__,
+        license="MIT",
+        generationTool=f"PythonFMU {pythonfmu_version} (ncapsim {__version__})",
+        variableNamingConvention="structured",
+    )
+    SubElement(
+        root,
+        "CoSimulation",
+        modelIdentifier=name,
+        needsExecutionTool="false",
+        canHandleVariableCommunicationStepSize="true",
+        canNotUseMemoryManagementFunctions="true",
+        canGetAndSetFMUstate="true",
+        canSerializeFMUstate="true",
+    )
+    units = SubElement(root, "UnitDefinitions")
+    for unit in sorted({variable.unit for variable in variables}):
+        exponents = {base: str(exponent) for base, exponent in BASE_UNITS[unit].items()}
+        SubElement(SubElement(units, "Unit", name=unit), "BaseUnit", exponents)
+    SubElement(
+        root,
+        "DefaultExperiment",
+        startTime="0.0",
+        stopTime=str(DEFAULT_STOP_TIME),
+        stepSize=str(DEFAULT_STEP),
+    )
+    SubElement(root, "ModelVariables").extend(
+        _scalar(variable, reference, start_values.get(variable.name, variable.start))
+        for reference, variable in enumerate(variables)
+    )
+    root.append(_structure(variables))
+    return root
+
+
+def _scalar(variable: Variable, reference: int, start: Value) -> Element:
+    choices = f" ({variable.allowed()})" if variable.choices else ""
+    changing = "continuous" if variable.kind == "Real" else "discrete"
+    scalar = Element(
+        "ScalarVariable",
+        name=variable.name,
+        valueReference=str(reference),
+        description=variable.description + choices,
+        causality=variable.causality,
+        variability="fixed" if variable.causality == "parameter" else changing,
+    )
+    typed = SubElement(scalar, variable.kind)
+    if variable.kind == "Real":  # FMI 2 has units for no other type
+        typed.set("unit", variable.unit)
+    for key, limit in (("min", variable.low), ("max", variable.high)):
+        if math.isfinite(limit):
+            typed.set(key, str(int(limit) if variable.kind == "Integer" else limit))
+    if variable.causality != "output":
+        typed.set("start", str(start).lower() if variable.kind == "Boolean" else str(start))
+    return scalar
+
+
+def _structure(variables: Sequence[Variable]) -> Element:
+    structure = Element("ModelStructure")
+    outputs = [str(index) for index, variable in enumerate(variables, 1) if variable.causality == "output"]
+    # No output depends directly on an input, so masters see no algebraic loop.
+    for section in ("Outputs", "InitialUnknowns"):
+        unknowns = SubElement(structure, section)
+        for index in outputs:
+            SubElement(unknowns, "Unknown", index=index, dependencies="")
+    return structure
