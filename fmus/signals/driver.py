@@ -1,0 +1,22 @@
+"""What the driving robot shows to the other components."""
+
+from enum import IntEnum
+
+from ..fmi.variables import Block, output
+
+
+class Phase(IntEnum):
+    """The parts of a lane-departure manoeuvre. Any other drive stays in the first."""
+
+    FOLLOWING = 0
+    ARC = 1
+    HANDS_OFF = 2
+
+
+class DriverSignals(Block):
+    throttle = output(0.0, "1", "Accelerator pedal, 0 to 1")
+    brake = output(0.0, "m/s2", "Brake pedal, as the deceleration that it asks for")
+    steering_wheel = output(0.0, "rad", "Steering-wheel angle, positive left; 0 with the hands off")
+    phase = output(Phase.FOLLOWING, "1", "Part of the lane-departure manoeuvre")
+    station = output(0.0, "m", "The ego's station on the robot's path")
+    lateral_error = output(0.0, "m", "The ego's distance to the left of its intended line")

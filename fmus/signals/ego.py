@@ -1,0 +1,35 @@
+"""What the ego vehicle shows to the other components."""
+
+from ..fmi.variables import Block, output, parameter
+
+
+class EgoSignals(Block):
+    """The reference point is the middle of the rear axle, on the ground."""
+
+    start_x = parameter(0.0, "m", "X at the start", -1e6, 1e6)
+    start_y = parameter(0.0, "m", "Y at the start", -1e6, 1e6)
+    start_yaw = parameter(0.0, "rad", "Yaw at the start", -1e3, 1e3)
+    start_speed = parameter(40 / 3.6, "m/s", "Speed at the start", 0.0, 70.0)
+    length = parameter(4.105, "m", "Length of the body", 1.0, 20.0)
+    width = parameter(1.694, "m", "Width of the body", 0.5, 3.0)
+    height = parameter(1.524, "m", "Height of the body", 0.5, 5.0)
+    front = parameter(3.38, "m", "From the rear axle to the nose", 0.5, 15.0)
+    wheelbase = parameter(2.53, "m", "Wheelbase", 0.5, 10.0)
+    track = parameter(1.48, "m", "Track, between the tyres' centres", 0.3, 3.0)
+    tyre_width = parameter(0.185, "m", "Width of a tyre", 0.05, 0.6)
+    eye_x = parameter(1.2, "m", "From the rear axle to the driver's eyes", 0.0, 15.0)
+    steering_ratio = parameter(13.06, "1", "Steering-wheel angle per road-wheel angle", 1.0, 40.0)
+
+    x = output(0.0, "m", "X of the reference point")
+    y = output(0.0, "m", "Y of the reference point")
+    z = output(0.0, "m", "Height of the ground under the reference point")
+    yaw = output(0.0, "rad", "Yaw, continuous through whole turns")
+    pitch = output(0.0, "rad", "Pitch of the body, road included; positive nose down")
+    roll = output(0.0, "rad", "Roll of the body, road included; positive right side down")
+    vx = output(0.0, "m/s", "Forward speed")
+    vy = output(0.0, "m/s", "Leftward speed of the reference point")
+    ax = output(0.0, "m/s2", "Forward acceleration")
+    ay = output(0.0, "m/s2", "Leftward acceleration")
+    yaw_rate = output(0.0, "rad/s", "Yaw rate")
+    steer = output(0.0, "rad", "Road-wheel angle, positive left")
+    steering_rate = output(0.0, "rad/s", "Speed of the steering wheel")
