@@ -1,0 +1,1 @@
+"""Builds the FMUs, runs scenarios through them and scores the results."""

@@ -1,0 +1,1 @@
+"""Turns the components into .fmu files."""

@@ -1,0 +1,64 @@
+"""Each FMU's page in docs/fmus. `python -m orchestrator.building.pages` rewrites their variable tables."""
+
+import html
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from fmus.fmi.variables import Capacity, Variable
+from orchestrator.building.components import COMPONENTS, Component
+from orchestrator.files import write_text
+
+IN_WHEEL = Path(__file__).parent / "pages"
+PAGES = IN_WHEEL if IN_WHEEL.is_dir() else Path(__file__).parents[2] / "docs" / "fmus"
+TABLES_HEADING = "## Variables\n"
+STYLE = (
+    "body{font-family:sans-serif;max-width:60em;margin:auto}"
+    "table{border-collapse:collapse}td,th{border:1px solid #ccc;padding:.2em .5em}"
+)
+
+
+def page_path(component: Component) -> Path:
+    return PAGES / f"{component.folder}.md"
+
+
+def page_text(component: Component) -> str:
+    """The written part of the page, then tables of the variables as they are declared now."""
+    written = page_path(component).read_text(encoding="utf-8").partition(TABLES_HEADING)[0]
+    variables = component.variables(Capacity(objects=1, slots=1))
+    parts = [
+        written.rstrip(),
+        TABLES_HEADING + "\n<!-- From the declarations, by: python -m orchestrator.building.pages -->",
+    ]
+    for causality in ("parameter", "input", "output"):
+        chosen = [variable for variable in variables if variable.causality == causality]
+        parts.append(f"### {causality.capitalize()}s\n\n{_table(chosen, causality == 'parameter')}")
+    return "\n\n".join(parts) + "\n"
+
+
+def _table(variables: Iterable[Variable], with_values: bool) -> str:
+    header = ["Name", "Unit", *(["Default", "Range"] if with_values else []), "Meaning"]
+    rows = [header, ["---"] * len(header)]
+    for variable in variables:
+        name = f"`{variable.name.replace('[1]', '[i]')}`"
+        unit = variable.unit if variable.kind == "Real" else variable.kind
+        if with_values:
+            start = f"{variable.start:g}" if variable.kind == "Real" else str(variable.start).lower()
+            rows.append([name, unit, start, variable.allowed(), variable.description])
+        else:
+            choices = f": {variable.allowed()}" if variable.choices else ""
+            rows.append([name, unit, variable.description + choices])
+    return "\n".join("| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |" for row in rows)
+
+
+def as_html(title: str, markdown: str) -> str:
+    from markdown_it import MarkdownIt
+
+    body = MarkdownIt("commonmark").enable("table").render(markdown)
+    head = f'<meta charset="utf-8"><title>{html.escape(title)}</title><style>{STYLE}</style>'
+    return f'<!DOCTYPE html>\n<html lang="en"><head>{head}</head><body>\n{body}</body></html>\n'
+
+
+if __name__ == "__main__":
+    for chosen_name in sys.argv[1:] or COMPONENTS:
+        write_text(page_path(COMPONENTS[chosen_name]), page_text(COMPONENTS[chosen_name]))

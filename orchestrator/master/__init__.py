@@ -1,0 +1,1 @@
+"""Loads FMUs and steps them together."""

@@ -1,0 +1,231 @@
+"""One instance of a co-simulation FMU, of FMI 2.0 or 3.0, loaded by FMPy."""
+
+import ctypes
+import os
+from collections import defaultdict, deque
+from collections.abc import Iterable, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from fmpy import calloc, fmi2, fmi3, free
+from fmpy.fmi1 import FMICallException
+from fmpy.logging import addLoggerProxy
+
+from fmus.fmi.variables import Value
+from orchestrator.errors import FmuError
+from orchestrator.master.archive import Archive
+
+LOG_LINES_KEPT = 5
+MAX_LOG_LINE = 500
+WARNING = 1
+STATUS_NAMES = {2: "discard", 3: "error", 4: "fatal", 5: "pending"}
+
+
+@cache
+def _library(path: str) -> ctypes.CDLL:
+    """Libraries stay loaded: many FMUs do not survive being unloaded."""
+    return ctypes.CDLL(path)
+
+
+class Instance:
+    """The calls that both versions share. `instantiate` picks the subclass."""
+
+    fmu: Any  # FMPy's FMU2Slave or FMU3Slave
+    prefix: str
+    state_methods: tuple[str, ...]  # FMPy's get, serialize, deserialize, set and free
+
+    def __init__(self, archive: Archive, name: str) -> None:
+        self.archive = archive
+        self.name = name
+        self.log: deque[str] = deque(maxlen=LOG_LINES_KEPT)
+
+    def _load(self, slave: Any) -> None:
+        description = self.archive.description
+        working_folder = Path.cwd()
+        try:
+            self.fmu = slave(
+                guid=description.guid,
+                modelIdentifier=description.coSimulation.modelIdentifier,
+                unzipDirectory=str(self.archive.folder),
+                instanceName=self.name,
+            )
+        except Exception as error:  # FMPy raises the bare class
+            raise self.failure(f"could not be loaded: {error}") from None
+        finally:
+            os.chdir(working_folder)  # FMPy stays in the library's folder when loading fails
+
+    def _note(self, message: bytes | None) -> None:
+        self.log.append((message or b"").decode(errors="replace").strip()[-MAX_LOG_LINE:])
+
+    def failure(self, what: str) -> FmuError:
+        log = "".join(f"\n  log: {line}" for line in self.log)
+        return FmuError(f"{self.name} ({self.archive.path.name}) {what}{log}")
+
+    def call(self, method: str, *arguments: Any, **options: Any) -> Any:
+        """Call one of FMPy's methods."""
+        try:
+            return getattr(self.fmu, method)(*arguments, **options)
+        except FMICallException as error:
+            status = STATUS_NAMES.get(error.status, error.status)
+            raise self.failure(f"returned {status} from {error.function}") from None
+
+    def function(self, name: str) -> Any:
+        """A bare FMI function, for ready-made ctypes arguments. It skips FMPy's conversions."""
+        return _library(self.fmu.dll._name)[self.prefix + name]
+
+    def accessor(self, fmi_type: str) -> str:
+        """The type's name in the names of its get and set functions."""
+        raise NotImplementedError
+
+    def _by_accessor(self, names: Iterable[str]) -> dict[str, dict[str, int]]:
+        groups: dict[str, dict[str, int]] = defaultdict(dict)
+        for name in names:
+            fmi_type, reference = self.archive.addresses[name]
+            groups[self.accessor(fmi_type)][name] = reference
+        return groups
+
+    def set(self, values: Mapping[str, Value]) -> None:
+        for accessor, references in self._by_accessor(values).items():
+            self.call(f"set{accessor}", list(references.values()), [values[name] for name in references])
+
+    def get(self, names: Iterable[str]) -> dict[str, Value]:
+        values: dict[str, Value] = {}
+        for accessor, references in self._by_accessor(names).items():
+            for name, value in zip(
+                references, self.call(f"get{accessor}", [*references.values()]), strict=True
+            ):
+                text_or_number = value.decode(errors="replace") if isinstance(value, bytes) else value
+                values[name] = bool(value) if accessor == "Boolean" else text_or_number
+        return values
+
+    def initialise(self, values: Mapping[str, Value]) -> None:
+        raise NotImplementedError
+
+    def step(self, time: float, duration: float) -> None:
+        raise NotImplementedError
+
+    def save_state(self) -> bytes:
+        get, serialize, _, _, release = self.state_methods
+        state = self.call(get)
+        saved = bytes(self.call(serialize, state))
+        self.call(release, state)
+        return saved
+
+    def restore_state(self, saved: bytes) -> None:
+        _, _, deserialize, apply, release = self.state_methods
+        state = self.call(deserialize, saved)
+        self.call(apply, state)
+        self.call(release, state)
+
+    def reset(self) -> None:
+        self.log.clear()
+        self.call("reset")
+
+    def free(self) -> None:
+        getattr(self.fmu, f"{self.prefix}FreeInstance")(self.fmu.component)
+
+
+class Fmi2Instance(Instance):
+    prefix = "fmi2"
+    state_methods = ("getFMUstate", "serializeFMUstate", "deSerializeFMUstate", "setFMUstate", "freeFMUstate")
+
+    def __init__(self, archive: Archive, name: str) -> None:
+        super().__init__(archive, name)
+        self._load(fmi2.FMU2Slave)
+        self.fmu.callbacks = _fmi2_callbacks(self)
+        self.fmu.component = self.fmu.fmi2Instantiate(
+            name.encode(),
+            fmi2.fmi2CoSimulation,
+            archive.description.guid.encode(),
+            self._resource_uri().encode(),
+            ctypes.byref(self.fmu.callbacks),
+            False,
+            self._is_pythonfmu(),  # which drops even fatal messages unless logging is on
+        )
+        if self.fmu.component is None:
+            raise self.failure("could not be instantiated")
+
+    def _is_pythonfmu(self) -> bool:
+        return (self.archive.description.generationTool or "").startswith("PythonFMU")
+
+    def _resource_uri(self) -> str:
+        resources = self.archive.folder / "resources"
+        if self._is_pythonfmu() and "%" not in str(resources):  # it does not decode a URI
+            return "file:///" + resources.as_posix().lstrip("/")
+        return resources.as_uri()
+
+    def accessor(self, fmi_type: str) -> str:
+        return "Integer" if fmi_type == "Enumeration" else fmi_type
+
+    def initialise(self, values: Mapping[str, Value]) -> None:
+        self.call("setupExperiment", startTime=0.0)
+        self.set(values)
+        self.call("enterInitializationMode")
+        self.call("exitInitializationMode")
+
+    def step(self, time: float, duration: float) -> None:
+        self.call("doStep", time, duration)
+
+    def free(self) -> None:
+        super().free()
+        _LOGGING_INSTANCES.pop(id(self), None)
+
+
+# FMPy's proxy, which expands printf formats, holds one logger for the whole process. So all instances
+# share it, and each is found by the environment pointer that its FMU hands back.
+_LOGGING_INSTANCES: dict[int, Instance] = {}
+
+
+@fmi2.fmi2CallbackLoggerTYPE  # type: ignore[untyped-decorator]
+def _fmi2_logger(
+    environment: int | None, name: bytes, _status: int, _category: bytes, message: bytes
+) -> None:
+    if environment in _LOGGING_INSTANCES:
+        _LOGGING_INSTANCES[environment]._note(message)
+        return
+    for instance in _LOGGING_INSTANCES.values():  # some FMUs pass another pointer
+        if instance.name.encode() == name:
+            instance._note(message)
+
+
+def _fmi2_callbacks(instance: Instance) -> Any:
+    _LOGGING_INSTANCES[id(instance)] = instance
+    callbacks = fmi2.fmi2CallbackFunctions()
+    callbacks.logger = _fmi2_logger
+    callbacks.allocateMemory = fmi2.fmi2CallbackAllocateMemoryTYPE(calloc)
+    callbacks.freeMemory = fmi2.fmi2CallbackFreeMemoryTYPE(free)
+    callbacks.componentEnvironment = id(instance)
+    addLoggerProxy(ctypes.byref(callbacks))
+    return callbacks
+
+
+class Fmi3Instance(Instance):
+    prefix = "fmi3"
+    state_methods = ("getFMUState", "serializeFMUState", "deserializeFMUState", "setFMUState", "freeFMUState")
+
+    def __init__(self, archive: Archive, name: str) -> None:
+        super().__init__(archive, name)
+        self._load(fmi3.FMU3Slave)
+        try:
+            self.fmu.instantiate(logMessage=lambda _environment, _status, _category, text: self._note(text))
+        except Exception:  # FMPy raises the bare class
+            raise self.failure("could not be instantiated") from None
+
+    def accessor(self, fmi_type: str) -> str:
+        return "Int64" if fmi_type == "Enumeration" else fmi_type
+
+    def initialise(self, values: Mapping[str, Value]) -> None:
+        self.set(values)
+        self.call("enterInitializationMode", startTime=0.0)
+        self.call("exitInitializationMode")
+
+    def step(self, time: float, duration: float) -> None:
+        _event, terminate, _early, _reached = self.call("doStep", time, duration)
+        if terminate:
+            raise self.failure("ended the simulation early")
+
+
+def instantiate(archive: Archive, name: str) -> Instance:
+    is_fmi2 = archive.description.fmiVersion.startswith("2.")
+    return Fmi2Instance(archive, name) if is_fmi2 else Fmi3Instance(archive, name)
