@@ -19,6 +19,16 @@ class EgoSignals(Block):
     tyre_width = parameter(0.185, "m", "Width of a tyre", 0.05, 0.6)
     eye_x = parameter(1.2, "m", "From the rear axle to the driver's eyes", 0.0, 15.0)
     steering_ratio = parameter(13.06, "1", "Steering-wheel angle per road-wheel angle", 1.0, 40.0)
+    mass = parameter(1335.0, "kg", "Mass as tested", 100.0, 40_000.0)
+    drag_coefficient = parameter(0.32, "1", "Air drag coefficient", 0.0, 2.0)
+    frontal_area = parameter(2.15, "m2", "Frontal area", 0.0, 15.0)
+    rolling_resistance = parameter(0.012, "1", "Rolling resistance per unit of load", 0.0, 0.05)
+    max_drive_force = parameter(5000.0, "N", "Drive force at full throttle and low speed", 100.0, 200_000.0)
+    max_drive_power = parameter(80_000.0, "W", "Power at the wheels at full throttle", 1000.0, 2e6)
+    grade = parameter(
+        0.0, "1", "Rise per metre ahead, whichever way the car heads; adds to a surface's", -0.5, 0.5
+    )
+    surface = parameter(0, "1", "Number of the road surface that it drives on; 0 for none", 0, 1000)
 
     x = output(0.0, "m", "X of the reference point")
     y = output(0.0, "m", "Y of the reference point")
