@@ -1,0 +1,1 @@
+"""Events that the objects and the driver share: what sets one off, and what it does."""

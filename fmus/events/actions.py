@@ -1,0 +1,72 @@
+"""The changes of speed and of lane that events ask for."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+from .event import Event
+
+# A lane change that begins at a crawl still needs room: this much length for each metre sideways.
+LEAST_LENGTH_PER_SHIFT = 2.0
+
+
+class SpeedChange(NamedTuple):
+    """A ramp from one speed to another, which then holds."""
+
+    start_time: float
+    start_speed: float
+    end_speed: float
+    rate: float  # above 0
+
+    @property
+    def end_time(self) -> float:
+        return self.start_time + abs(self.end_speed - self.start_speed) / self.rate
+
+    def at(self, time: float) -> tuple[float, float]:
+        """The speed and the acceleration."""
+        if time < self.start_time:
+            return self.start_speed, 0.0
+        if time >= self.end_time:
+            return self.end_speed, 0.0
+        acceleration = math.copysign(self.rate, self.end_speed - self.start_speed)
+        return self.start_speed + acceleration * (time - self.start_time), acceleration
+
+
+class LaneChange(NamedTuple):
+    station: float
+    length: float  # negative towards lower stations
+    shift: float
+
+
+class LaneChanges:
+    """The offset that lane changes add, by station, so that a body that stops does not slide sideways."""
+
+    def __init__(self) -> None:
+        self.settled = 0.0
+        self.under_way: list[LaneChange] = []
+
+    def begin(self, event: Event, station: float, speed: float) -> None:
+        length = max(abs(speed) * event.duration, LEAST_LENGTH_PER_SHIFT * abs(event.lane_change))
+        self.under_way.append(LaneChange(station, -length if speed < 0.0 else length, event.lane_change))
+
+    def at(self, station: float) -> tuple[float, float, float]:
+        """The offset, and its first and second derivatives by station. The curve is the least-jerk quintic."""
+        offset, slope, bend = self.settled, 0.0, 0.0
+        for start, length, shift in self.under_way:
+            done = min(max((station - start) / length, 0.0), 1.0)
+            rest = 1.0 - done
+            offset += shift * done**3 * (10.0 - 15.0 * done + 6.0 * done**2)
+            slope += shift / length * 30.0 * (done * rest) ** 2
+            bend += shift / length**2 * 60.0 * done * rest * (rest - done)
+        return offset, slope, bend
+
+    def settle(self, station: float) -> None:
+        """Keep for good the changes that are complete at this station."""
+        for change in [one for one in self.under_way if (station - one.station) / one.length >= 1.0]:
+            self.settled += change.shift
+            self.under_way.remove(change)
+
+    def finish(self) -> None:
+        self.settled += sum(change.shift for change in self.under_way)
+        self.under_way.clear()
