@@ -1,7 +1,22 @@
 """What a sensor shows to the other components."""
 
+from enum import IntEnum
+
 from ..fmi.variables import Block, array, group, output, parameter
 from .objects import LineType, ObjectType
+
+MAX_RANGE = 10_000.0
+
+
+class SensorType(IntEnum):
+    RADAR = 0
+    LIDAR = 1
+    CAMERA = 2
+
+
+class SlotOrder(IntEnum):
+    NEAREST = 0
+    FIXED = 1
 
 
 class Detection(Block):
@@ -53,6 +68,8 @@ class SensorSignals(Block):
     mount_y = parameter(0.0, "m", "Mounting, to the left", -10.0, 10.0)
     mount_z = parameter(0.5, "m", "Mounting, above the ground", 0.0, 20.0)
     mount_yaw = parameter(0.0, "rad", "Aim, positive left", -6.284, 6.284)
+    mount_pitch = parameter(0.0, "rad", "Aim, after yaw; positive down", -1.571, 1.571)
+    mount_roll = parameter(0.0, "rad", "Turn about the line of aim; positive right side down", -3.142, 3.142)
 
     age = output(0.0, "s", "Time since the instant that the detections describe")
     det = array(Detection, "slots")

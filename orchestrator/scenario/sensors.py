@@ -1,0 +1,176 @@
+"""The `[sensors.NAME]` tables of scenario and vehicle files."""
+
+import json
+from itertools import pairwise
+from math import radians
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, Field, StrictFloat, field_validator, model_validator
+
+from fmus.fmi.variables import Value
+from fmus.signals.objects import Material
+from fmus.signals.sensor import MAX_RANGE, SensorType, SlotOrder
+from orchestrator.errors import unknown
+from orchestrator.files import AnyCase, Section, find_shipped, read_toml
+
+MAX_SENSITIVITY_ROWS = 1000
+MATERIALS = [material.name.lower() for material in Material if material != Material.NONE]
+
+Pair = tuple[StrictFloat, StrictFloat]
+
+
+def _right_then_left(limits: Pair) -> Pair:
+    right, left = limits
+    if not -360.0 <= right < left <= min(360.0, right + 360.0):
+        raise ValueError(
+            "give the right limit, then a greater left one, within ±360 and at most 360 apart, "
+            f"such as [-45, 45] or [150, 210], not [{right:g}, {left:g}]"
+        )
+    return limits
+
+
+def _rising_rows(rows: list[Pair]) -> list[Pair]:
+    for (before, _), (after, _) in pairwise(rows):
+        if after <= before:
+            raise ValueError(f"the rows are out of order: {after:g} follows {before:g}")
+    if any(gain < 0.0 for _, gain in rows):
+        raise ValueError("a sensitivity cannot be below 0")
+    return rows
+
+
+Limits = Annotated[Pair, AfterValidator(_right_then_left)]
+Sensitivity = Annotated[list[Pair], Field(max_length=MAX_SENSITIVITY_ROWS), AfterValidator(_rising_rows)]
+Share = Annotated[StrictFloat, Field(ge=0.0, le=1.0)]
+
+
+class SensorSpec(Section):
+    """A range and tracking sensor. With no preset it is ideal: no cycle time, latency or noise."""
+
+    preset: str | None = None
+    """radar, camera, lidar or corner_radar. It gives the keys that are left out."""
+    type: Annotated[Literal["radar", "lidar", "camera"], AnyCase] = "radar"
+    """Chooses the materials' reflectiveness. Only a camera sees less at night."""
+    x: float = Field(3.38, ge=-30.0, le=30.0)
+    """Mounting ahead of the rear axle, m. The default is the default car's nose."""
+    y: float = Field(0.0, ge=-10.0, le=10.0)
+    """Mounting to the left, m."""
+    z: float = Field(0.5, ge=0.0, le=20.0)
+    """Mounting above the ground, m."""
+    yaw_deg: float = Field(0.0, ge=-360.0, le=360.0)
+    """Aim, positive left."""
+    pitch_deg: float = Field(0.0, ge=-90.0, le=90.0)
+    """Aim, after yaw; positive down."""
+    roll_deg: float = Field(0.0, ge=-180.0, le=180.0)
+    """Turn about the line of aim; positive right side down."""
+    fov_deg: Limits = (-45.0, 45.0)
+    """Right and left limits of the field of view, about the line of aim; positive left."""
+    range: float = Field(200.0, gt=0.0, le=MAX_RANGE)
+    """Nothing further away is seen, m."""
+    far_fov_deg: Limits | None = None
+    """Right and left limits of a far beam. Outside it the sensor sees only to `near_range`."""
+    near_range: float = Field(0.0, ge=0.0, le=MAX_RANGE)
+    """Range outside the far beam, m; 0 for a single beam."""
+    pedestrian_range: float = Field(0.0, ge=0.0, le=MAX_RANGE)
+    """A shorter range for pedestrians, two-wheelers and animals, m; 0 for none."""
+    night_range_share: Share = 0.5
+    """Share of a camera's ranges that is left when the light is 0."""
+    occlusion: bool = True
+    """Nearer objects hide farther ones."""
+    slot_order: Annotated[Literal["nearest", "fixed"], AnyCase] = "nearest"
+    """Slots are sorted nearest first, or fixed to the objects' numbers."""
+    range_sensitivity: Sensitivity = Field(default_factory=list)
+    """Rows of [distance in m, gain], joined by straight lines."""
+    bearing_sensitivity_deg: Sensitivity = Field(default_factory=list)
+    """Rows of [bearing from -180 to 180, gain]."""
+    elevation_sensitivity_deg: Sensitivity = Field(default_factory=list)
+    """Rows of [elevation, gain]; elevation is positive down."""
+    reflectiveness: dict[str, Share] = Field(default_factory=dict)
+    """Reflectiveness by material, in place of the figures for this type of sensor."""
+    cycle_time: float = Field(0.0, ge=0.0, le=10.0)
+    """Time between measurements, s; 0 measures at every step."""
+    latency: float = Field(0.0, ge=0.0, le=10.0)
+    """Time from a measurement to its output, s. It is never less than one step."""
+    confirm_time: float = Field(0.0, ge=0.0, le=10.0)
+    """Time for which an object must be seen before it is reported, s."""
+    distance_noise: float = Field(0.0, ge=0.0, le=10.0)
+    """Standard deviation of the distance, m."""
+    bearing_noise_deg: float = Field(0.0, ge=0.0, le=20.0)
+    """Standard deviation of the bearing."""
+    range_rate_noise: float = Field(0.0, ge=0.0, le=10.0)
+    """Standard deviation of the range rate, m/s."""
+    dropout: Share = 0.0
+    """Chance, from 0 to 1, that a detection is missing from a cycle."""
+    reads_messages: bool = True
+    """It reports a sign's value or a light's state."""
+    sees_lane: bool = False
+    """It reports the lines of the ego's lane."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_from_preset(cls, table: Any) -> Any:
+        if not isinstance(table, dict) or not isinstance(table.get("preset"), str):
+            return table
+        preset = read_toml(find_shipped("sensors", "preset", table["preset"].strip()))
+        del preset["format"]
+        return preset | table
+
+    @field_validator("reflectiveness")
+    @classmethod
+    def _known_materials(cls, by_material: dict[str, float]) -> dict[str, float]:
+        for material in by_material:
+            if material.lower() not in MATERIALS:
+                raise ValueError(unknown("material", material, MATERIALS))
+        return {material.lower(): value for material, value in by_material.items()}
+
+    @model_validator(mode="after")
+    def _whole_far_beam(self) -> Self:
+        if self.near_range and self.far_fov_deg is None:
+            raise ValueError("near_range needs far_fov_deg, the beam in which the whole range holds")
+        if self.far_fov_deg and "near_range" not in self.model_fields_set:
+            raise ValueError("far_fov_deg needs near_range, the range outside that beam")
+        return self
+
+    def parameters(self, instance_name: str) -> dict[str, Value]:
+        """Every setting, under its full name: the FMU's own defaults are a radar's, and not ideal."""
+        far_right, far_left = self.far_fov_deg or self.fov_deg
+        values: dict[str, Value] = {
+            "kind": SensorType[self.type.upper()].value,
+            "mount_x": self.x,
+            "mount_y": self.y,
+            "mount_z": self.z,
+            "mount_yaw": radians(self.yaw_deg),
+            "mount_pitch": radians(self.pitch_deg),
+            "mount_roll": radians(self.roll_deg),
+            "fov_right": radians(self.fov_deg[0]),
+            "fov_left": radians(self.fov_deg[1]),
+            "range": self.range,
+            "far_fov_right": radians(far_right),
+            "far_fov_left": radians(far_left),
+            "near_range": self.near_range,
+            "pedestrian_range": self.pedestrian_range,
+            "night_range_share": self.night_range_share,
+            "occlusion": self.occlusion,
+            "slot_order": SlotOrder[self.slot_order.upper()].value,
+            "range_sensitivity": _json(self.range_sensitivity),
+            "bearing_sensitivity": _json(_in_radians(self.bearing_sensitivity_deg)),
+            "elevation_sensitivity": _json(_in_radians(self.elevation_sensitivity_deg)),
+            "reflectiveness_map": _json(self.reflectiveness),
+            "cycle_time": self.cycle_time,
+            "latency": self.latency,
+            "confirm_time": self.confirm_time,
+            "distance_noise": self.distance_noise,
+            "bearing_noise": radians(self.bearing_noise_deg),
+            "range_rate_noise": self.range_rate_noise,
+            "dropout": self.dropout,
+            "reads_messages": self.reads_messages,
+            "sees_lane": self.sees_lane,
+        }
+        return {f"{instance_name}.{name}": value for name, value in values.items()}
+
+
+def _in_radians(rows: list[Pair]) -> list[Pair]:
+    return [(radians(angle), gain) for angle, gain in rows]
+
+
+def _json(table: list[Pair] | dict[str, float]) -> str:
+    return json.dumps(table) if table else ""
