@@ -1,0 +1,1 @@
+"""Paths, tables and road surfaces, shared by the components that use them."""

@@ -1,0 +1,1 @@
+"""The scenario that users write, and the FMU parameters that it stands for."""

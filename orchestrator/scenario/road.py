@@ -1,0 +1,245 @@
+"""Paths, surfaces and the lane in a scenario file."""
+
+import json
+import math
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, StrictFloat, model_validator
+
+from fmus.fmi.variables import Value
+from fmus.road.road import Road
+from fmus.road.segments import MAX_SEGMENTS, MAX_SPLINE_POINTS, path_from_data
+from fmus.road.surface import MIN_FRICTION
+from fmus.signals.objects import LineType
+from orchestrator.errors import unknown
+from orchestrator.files import AnyCase, Section
+from orchestrator.scenario.tables import GridField, TableField
+
+MAX_FRICTION = 2.0
+MAX_SLOPE_PCT = 100.0
+MAX_HEIGHT_STEP = 0.01  # m, where a loop's end meets its start
+
+Coordinate = Annotated[StrictFloat, Field(ge=-1e6, le=1e6)]
+Pair = Annotated[list[StrictFloat], Field(min_length=2, max_length=2)]
+Line = Annotated[Literal["none", "solid", "dashed"], AnyCase]
+
+
+class Start(Section):
+    """Where a path begins. What is left out is 0, or is taken from a spline that opens the path."""
+
+    x: Coordinate | None = None
+    """X, m."""
+    y: Coordinate | None = None
+    """Y, m."""
+    heading_deg: float | None = Field(default=None, ge=-3600, le=3600)
+    """Heading, counter-clockwise from the X axis."""
+    station: Coordinate = 0.0
+    """The station of this point, m."""
+
+    def data(self) -> dict[str, float]:
+        heading = None if self.heading_deg is None else math.radians(self.heading_deg)
+        given = {"x": self.x, "y": self.y, "heading": heading, "station": self.station}
+        return {key: value for key, value in given.items() if value is not None}
+
+
+class Straight(Section):
+    """A straight."""
+
+    kind: Literal["straight"]
+    length: float = Field(gt=0)
+    """Length, m."""
+
+    def data(self) -> dict[str, Any]:
+        return {"length": self.length}
+
+
+class Arc(Section):
+    """An arc of a circle. Give its radius or its curvature, and its length or its angle."""
+
+    kind: Literal["arc"]
+    radius: float | None = None
+    """Radius, m. A negative one turns right."""
+    curvature: float | None = None
+    """Curvature, 1/m. A negative one turns right."""
+    length: float | None = Field(default=None, gt=0)
+    """Length, m."""
+    angle_deg: float | None = None
+    """The angle through which it turns. The side is that of the radius or curvature."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if (self.radius is None) == (self.curvature is None):
+            raise ValueError("an arc needs either radius or curvature")
+        if (self.length is None) == (self.angle_deg is None):
+            raise ValueError("an arc needs either length or angle_deg")
+        if not (self.radius or self.curvature):
+            raise ValueError('an arc cannot have a radius or curvature of 0; use kind = "straight"')
+        if (self.angle_deg or 0) < 0 < self._curvature:
+            raise ValueError(
+                "angle_deg is negative on a left turn; a negative radius or curvature turns right"
+            )
+        return self
+
+    @property
+    def _curvature(self) -> float:
+        return 1 / self.radius if self.radius else self.curvature or 0.0
+
+    def data(self) -> dict[str, Any]:
+        length = self.length or abs(math.radians(self.angle_deg or 0.0) / self._curvature)
+        return {"length": length, "curvature": [self._curvature] * 2}
+
+
+class Clothoid(Section):
+    """A bend whose curvature changes in proportion to distance."""
+
+    kind: Literal["clothoid"]
+    length: float = Field(gt=0)
+    """Length, m."""
+    curvature: Pair
+    """Curvature at its start and at its end, 1/m. A negative one turns right."""
+
+    def data(self) -> dict[str, Any]:
+        return {"length": self.length, "curvature": self.curvature}
+
+
+class Spline(Section):
+    """A cubic spline that leaves the segment before it smoothly. As a loop's last segment, it closes it."""
+
+    kind: Literal["spline"]
+    points: list[Pair] = Field(min_length=1, max_length=MAX_SPLINE_POINTS)
+    """The points [X, Y] that it passes through, m. A repeated point counts once."""
+
+    def data(self) -> dict[str, Any]:
+        return {"points": self.points}
+
+
+def _kind_in_lower_case(segment: Any) -> Any:
+    if isinstance(segment, dict) and isinstance(segment.get("kind"), str):
+        return segment | {"kind": segment["kind"].strip().lower()}
+    return segment
+
+
+Segment = Annotated[
+    Straight | Arc | Clothoid | Spline, Field(discriminator="kind"), BeforeValidator(_kind_in_lower_case)
+]
+
+
+class PathSpec(Section):
+    """A chain of segments. Beyond its ends an open path goes straight on."""
+
+    start: Start = Field(default_factory=Start)
+    """Where it begins."""
+    segments: list[Segment] = Field(min_length=1, max_length=MAX_SEGMENTS)
+    """Each begins where the one before ends, with the same heading."""
+    looped: bool = False
+    """Its end joins its start."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        path_from_data(self.data())
+        return self
+
+    def data(self) -> dict[str, Any]:
+        segments = [segment.data() for segment in self.segments]
+        return {"start": self.start.data(), "segments": segments, "looped": self.looped}
+
+
+class SurfaceSpec(Section):
+    """A road surface. Its tables run over station, and their `columns` over offset."""
+
+    path: str | None = None
+    """The path that it follows. With none, station is X and offset is Y."""
+    height: GridField | None = None
+    """Height, m."""
+    grade_pct: float = Field(default=0.0, ge=-MAX_SLOPE_PCT, le=MAX_SLOPE_PCT)
+    """A constant climb along the path, added to the height from the path's start."""
+    banking_pct: TableField | None = None
+    """The climb towards the left, added to the height. A banked left bend has a negative one."""
+    friction: GridField | None = None
+    """A factor on `ego.mu`; 1 if it is left out."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        for key, table, low, high in (
+            ("friction", self.friction, MIN_FRICTION, MAX_FRICTION),
+            ("banking_pct", self.banking_pct, -MAX_SLOPE_PCT, MAX_SLOPE_PCT),
+        ):
+            for value in table.values if table else ():
+                if not low <= value <= high:
+                    raise ValueError(f"{key} must be from {low:g} to {high:g}, not {value:g}")
+        return self
+
+    def data(self, path_number: int) -> dict[str, Any]:
+        tables = {
+            "height": (self.height, 1.0),
+            "banking": (self.banking_pct, 0.01),
+            "friction": (self.friction, 1.0),
+        }
+        given = {key: table.data(unit) for key, (table, unit) in tables.items() if table}
+        return {"path": path_number, "grade": self.grade_pct / 100, **given}
+
+
+class RoadSpec:
+    """A scenario's paths and surfaces, numbered from 1 in the file's order."""
+
+    def __init__(self, paths: Mapping[str, PathSpec], surfaces: Mapping[str, SurfaceSpec]) -> None:
+        self._paths, self._surfaces = list(paths), list(surfaces)
+        surface_data = []
+        for name, surface in surfaces.items():
+            surface_data.append(surface.data(self.path_number(surface.path, f"surfaces.{name}.path")))
+        data = {"format": 1, "paths": [path.data() for path in paths.values()], "surfaces": surface_data}
+        self.text = json.dumps(data, separators=(",", ":")) if paths or surfaces else ""
+        self.built = Road.from_text(self.text)
+        for number, name in enumerate(surfaces, 1):
+            self._check_join(number, name)
+
+    def path_number(self, name: str | None, key: str = "path") -> int:
+        """0 for none. `key` is named in the error."""
+        return _number(self._paths, name, "path", key)
+
+    def surface_number(self, name: str | None, key: str = "surface") -> int:
+        """0 for none. `key` is named in the error."""
+        return _number(self._surfaces, name, "surface", key)
+
+    def _check_join(self, number: int, name: str) -> None:
+        surface = self.built.surface(number)
+        if surface.path.looped:
+            step = surface.shape(surface.path.end - 1e-6, 0.0)[0] - surface.shape(surface.path.start, 0.0)[0]
+            if abs(step) > MAX_HEIGHT_STEP:
+                raise ValueError(
+                    f"surfaces.{name}: the loop's end, at station {surface.path.end:.2f}, differs in height"
+                    f" from its start by {step:.3f} m"
+                )
+
+
+def _number(names: list[str], name: str | None, what: str, key: str) -> int:
+    if name is None:
+        return 0
+    if name not in names:
+        raise ValueError(f"{key}: {unknown(what, name, names)}")
+    return names.index(name) + 1
+
+
+class LaneSpec(Section):
+    """The ego's lane, which the camera sees and the monitor judges."""
+
+    path: str | None = None
+    """The path of its centre. With none it is the X axis."""
+    width: float = Field(default=3.75, ge=1, le=20)
+    """Width between the centres of its lines, m."""
+    line_width: float = Field(default=0.15, ge=0.01, le=1)
+    """Width of a line, m."""
+    left_line: Line = "solid"
+    """The line on the left."""
+    right_line: Line = "solid"
+    """The line on the right."""
+
+    def parameters(self, road: RoadSpec) -> dict[str, Value]:
+        return {
+            "objects.lane.path": road.path_number(self.path),
+            "objects.lane.width": self.width,
+            "objects.lane.line_width": self.line_width,
+            "objects.lane.left_line": LineType[self.left_line.upper()].value,
+            "objects.lane.right_line": LineType[self.right_line.upper()].value,
+        }
