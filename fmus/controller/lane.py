@@ -1,0 +1,60 @@
+"""The car's place in its lane, from the camera's lines and the yaw rate."""
+
+from math import inf, isfinite
+
+from ..signals.ego import EgoSignals
+from ..signals.sensor import Line, SensorSignals
+from .motion import Motion
+
+LAG = 0.2  # s
+COAST_TIME = 0.5  # s that a line outlives its last sighting
+NEW_LINE = 1.0  # m; a larger jump is the next lane's line
+HALF_LINE = 0.075  # m; the camera gives a line's centre, and not its width
+SLOWEST_DRIFT = 0.1  # m/s; less is taken for noise until the tyre is on the line
+
+
+class Boundary:
+    """One line, abreast of the front axle. `side` is 1 on the left and -1 on the right."""
+
+    def __init__(self, side: float, ego: EgoSignals) -> None:
+        self.side = side
+        self.known = False
+        self.offset = self.heading = self.curvature = 0.0
+        self.clearance = 0.0  # from the tyre's outer edge to the line's inner edge
+        self.approach = 0.0  # the speed at which the clearance shrinks
+        self._seen = -inf
+        self._axle = ego.wheelbase
+        self._reach = 0.5 * (ego.track + ego.tyre_width) + HALF_LINE
+
+    def update(self, line: Line, camera: SensorSignals, motion: Motion) -> None:
+        speed, elapsed = motion.speed, motion.elapsed
+        self.heading += (self.curvature * speed - motion.yaw_rate) * elapsed
+        self.offset += (self.heading * speed - motion.yaw_rate * self._axle) * elapsed
+        if line.type and isfinite(line.offset + line.heading + line.curvature):
+            self._correct(line, camera, motion)
+        self.known = motion.time - self._seen <= COAST_TIME
+        self.clearance = self.side * self.offset - self._reach
+        self.approach = -self.side * (self.heading * speed - motion.yaw_rate * self._axle)
+
+    def _correct(self, line: Line, camera: SensorSignals, motion: Motion) -> None:
+        # The frame is old, and taken from the camera's place: carry it to where the front axle is now.
+        ahead = self._axle - camera.mount_x + motion.speed * camera.age
+        turned = motion.yaw_rate * camera.age
+        heading = line.heading + camera.mount_yaw
+        offset = line.offset + camera.mount_y + ahead * (heading + 0.5 * line.curvature * ahead)
+        offset -= turned * (self._axle + 0.5 * motion.speed * camera.age)
+        heading += line.curvature * ahead - turned
+        same_line = self.known and abs(offset - self.offset) < NEW_LINE
+        gain = motion.elapsed / (LAG + motion.elapsed) if same_line else 1.0
+        self.offset += gain * (offset - self.offset)
+        self.heading += gain * (heading - self.heading)
+        self.curvature += gain * (line.curvature - self.curvature)
+        self._seen = motion.time
+
+    def crossed_within(self, time: float) -> bool:
+        """Whether the tyre is heading over the line, and will be on it within `time`."""
+        if not self.known:
+            return False
+        if self.approach > SLOWEST_DRIFT:
+            return self.clearance < self.approach * time
+        return self.clearance < 0.0 <= self.approach

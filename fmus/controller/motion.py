@@ -1,0 +1,93 @@
+"""The car's own motion, by dead reckoning from its speed and yaw rate."""
+
+from collections import deque
+from math import atan2, cos, hypot, sin
+from typing import NamedTuple
+
+from ..signals.sensor import SensorSignals
+
+MEMORY = 1.0  # s of poses kept, to look up the instant that a sensor's frame describes
+CURVATURE_LAG = 0.15  # s, so that a twitch of the wheel does not swing the predicted path
+CRAWL = 2.0  # m/s; below it, yaw rate over speed says little
+STRAIGHT = 1e-6  # 1/m
+
+
+class Viewpoint(NamedTuple):
+    """A sensor's pose and velocity at the instant of a frame, in the dead-reckoned axes."""
+
+    time: float
+    x: float
+    y: float
+    cos_yaw: float
+    sin_yaw: float
+    vx: float
+    vy: float
+
+    def place(self, x: float, y: float) -> tuple[float, float]:
+        """A point that the sensor saw, in the dead-reckoned axes."""
+        return self.x + x * self.cos_yaw - y * self.sin_yaw, self.y + x * self.sin_yaw + y * self.cos_yaw
+
+
+class Motion:
+    """The pose is in axes fixed to the ground where the controller started. It drifts, which is harmless."""
+
+    def __init__(self, time: float, cycle_time: float) -> None:
+        self.time = time
+        self.elapsed = 0.0  # since the cycle before
+        self.x = self.y = self.yaw = self.sin_yaw = 0.0
+        self.cos_yaw = 1.0
+        self.speed = self.yaw_rate = self.curvature = 0.0
+        self._past: deque[tuple[float, ...]] = deque(maxlen=round(MEMORY / cycle_time) + 1)
+
+    def advance(self, time: float, speed: float, acceleration: float, yaw_rate: float) -> None:
+        curvature = yaw_rate / (speed if speed > CRAWL else CRAWL)
+        if self._past:
+            elapsed = self.elapsed = time - self.time
+            travel = 0.5 * (speed + self.speed) * elapsed
+            self.yaw += 0.5 * (yaw_rate + self.yaw_rate) * elapsed
+            cos_yaw, sin_yaw = cos(self.yaw), sin(self.yaw)
+            self.x += 0.5 * (cos_yaw + self.cos_yaw) * travel
+            self.y += 0.5 * (sin_yaw + self.sin_yaw) * travel
+            self.cos_yaw, self.sin_yaw = cos_yaw, sin_yaw
+            self.curvature += (curvature - self.curvature) * elapsed / (CURVATURE_LAG + elapsed)
+        else:
+            self.curvature = curvature
+        self.time, self.speed, self.yaw_rate = time, speed, yaw_rate
+        self._past.appendleft((time, self.x, self.y, self.yaw, speed, acceleration, yaw_rate))
+
+    def viewpoint(self, sensor: SensorSignals) -> Viewpoint:
+        """Where the sensor was when it took the frame that it shows now."""
+        instant = self.time - sensor.age
+        for pose in self._past:
+            if pose[0] <= instant:
+                break
+        time, x, y, yaw, speed, acceleration, yaw_rate = pose
+        later = instant - time
+        yaw += yaw_rate * later
+        cos_yaw, sin_yaw = cos(yaw), sin(yaw)
+        ahead, left = sensor.mount_x + speed * later, sensor.mount_y
+        forward = speed + acceleration * later - yaw_rate * left
+        leftward = yaw_rate * sensor.mount_x
+        return Viewpoint(
+            instant,
+            x + ahead * cos_yaw - left * sin_yaw,
+            y + ahead * sin_yaw + left * cos_yaw,
+            cos(yaw + sensor.mount_yaw),
+            sin(yaw + sensor.mount_yaw),
+            forward * cos_yaw - leftward * sin_yaw,
+            forward * sin_yaw + leftward * cos_yaw,
+        )
+
+    def in_car_axes(self, x: float, y: float) -> tuple[float, float]:
+        x -= self.x
+        y -= self.y
+        return x * self.cos_yaw + y * self.sin_yaw, y * self.cos_yaw - x * self.sin_yaw
+
+    def on_path(self, x: float, y: float) -> tuple[float, float]:
+        """A point's distance along the arc that the rear axle is on, and its offset to the left of it."""
+        ahead, left = self.in_car_axes(x, y)
+        curvature = self.curvature
+        if -STRAIGHT < curvature < STRAIGHT:
+            return ahead, left
+        along, inward = curvature * ahead, 1.0 - curvature * left
+        return atan2(along, inward) / curvature, (1.0 - hypot(along, inward)) / curvature

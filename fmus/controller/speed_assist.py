@@ -1,0 +1,48 @@
+"""Speed assistance (SAS): shows the limit from signs, and warns above it."""
+
+from ..fmi.variables import Block, parameter
+from ..signals.objects import ObjectType
+from ..signals.sensor import SensorSignals
+from .motion import Motion
+
+SIGN = ObjectType.SIGN.value
+LOWEST_LIMIT = 5  # km/h; smaller messages are the states of lights
+KPH = 1 / 3.6
+
+
+class SpeedAssist(Block):
+    enabled = parameter(True, "1", "Speed assistance is on")
+    show_distance = parameter(5.0, "m", "A limit is shown from this far before its sign", 0.0, 200.0)
+    max_offset = parameter(10.0, "m", "A sign further to the side belongs to another road", 0.0, 100.0)
+    tolerance = parameter(2 * KPH, "m/s", "Speed above the limit that is let pass", 0.0, 20.0)
+    warning_delay = parameter(0.8, "s", "Time above the limit before it warns", 0.0, 60.0)
+
+    def start(self, time: float, front: float) -> None:
+        self.limit = 0.0
+        self._front = front
+        self._last_legal = time
+        self._signs: dict[int, tuple[float, float, float]] = {}  # read but not reached: x, y and limit
+
+    def read_signs(self, camera: SensorSignals, motion: Motion) -> None:
+        # A sign leaves the camera's view before the car reaches it, so its place is remembered.
+        for detection in camera.det:
+            if not detection.id:
+                break
+            if detection.type == SIGN and detection.message >= LOWEST_LIMIT:
+                x, y = motion.viewpoint(camera).place(detection.x, detection.y)
+                self._signs[detection.id] = (x, y, detection.message * KPH)
+        if self._signs:
+            self._adopt_reached(motion)
+
+    def _adopt_reached(self, motion: Motion) -> None:
+        for number, (x, y, limit) in list(self._signs.items()):
+            ahead, left = motion.in_car_axes(x, y)
+            if ahead - self._front <= self.show_distance:
+                del self._signs[number]
+                if abs(left) <= self.max_offset:
+                    self.limit = limit
+
+    def warns(self, motion: Motion) -> bool:
+        if not self.limit or motion.speed <= self.limit + self.tolerance:
+            self._last_legal = motion.time
+        return motion.time - self._last_legal > self.warning_delay
