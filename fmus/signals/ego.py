@@ -26,7 +26,7 @@ class EgoSignals(Block):
     max_drive_force = parameter(5000.0, "N", "Drive force at full throttle and low speed", 100.0, 200_000.0)
     max_drive_power = parameter(80_000.0, "W", "Power at the wheels at full throttle", 1000.0, 2e6)
     grade = parameter(
-        0.0, "1", "Rise per metre ahead, whichever way the car heads; adds to a surface's", -0.5, 0.5
+        0.0, "1", "Rise per metre ahead; it pulls, but does not change z or pitch", -0.5, 0.5
     )
     surface = parameter(0, "1", "Number of the road surface that it drives on; 0 for none", 0, 1000)
 
@@ -38,8 +38,8 @@ class EgoSignals(Block):
     roll = output(0.0, "rad", "Roll of the body, road included; positive right side down")
     vx = output(0.0, "m/s", "Forward speed")
     vy = output(0.0, "m/s", "Leftward speed of the reference point")
-    ax = output(0.0, "m/s2", "Forward acceleration")
-    ay = output(0.0, "m/s2", "Leftward acceleration")
+    ax = output(0.0, "m/s2", "Forward acceleration, the rate of change of vx")
+    ay = output(0.0, "m/s2", "Leftward acceleration of the centre of gravity")
     yaw_rate = output(0.0, "rad/s", "Yaw rate")
     steer = output(0.0, "rad", "Road-wheel angle, positive left")
     steering_rate = output(0.0, "rad/s", "Speed of the steering wheel")

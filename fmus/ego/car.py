@@ -1,0 +1,100 @@
+"""The actuators and the chassis, stepped together."""
+
+from __future__ import annotations
+
+from math import ceil
+
+from ..longitudinal import Longitudinal
+from .actuators import SAME_TIME, Brake, Drive, Steering
+from .chassis import SLIP_SPEED_FLOOR, Chassis
+from .ground import Ground
+from .parameters import EgoParameters
+
+MAX_SUB_STEP = 0.01
+HOLD_SPEED = 1e-12  # a brake demand that only keeps the car from gaining speed
+ABS_HEADROOM = 1.05
+FORCE_TOLERANCE = 1e-3
+
+
+class Car:
+    """It starts trimmed: the drive, or downhill the brake, holds the speed as far as it can."""
+
+    def __init__(self, ego: EgoParameters, ground: Ground) -> None:
+        self.ground = ground
+        self.longitudinal = longitudinal = Longitudinal(ego)
+        self.chassis = Chassis(ego, ground)
+        self.tyre_rate = ego.tyre_rate()
+        self.steering = Steering(ego.steer_lag, ego.max_steer, ego.max_steer_rate)
+        speed = ego.start_speed
+        throttle = longitudinal.trim_throttle(speed, ground.grade)
+        self.drive = Drive(ego.drive_lag, throttle * longitudinal.full_throttle_force(speed))
+        self.drive.throttle = throttle
+        surplus = max(-longitudinal.resistance(speed, ground.grade) / ego.mass, 0.0) if speed else 0.0
+        self.brake = Brake(ego.brake_delay, ego.brake_jerk, HOLD_SPEED if surplus else 0.0, surplus)
+        self.rolling_drag = longitudinal.rolling_resistance * ego.mass * ground.pull_down
+        self.tyre_demand = self.drive.force - self.rolling_drag - ego.mass * surplus
+        if speed:
+            self.chassis.accelerate(self.tyre_demand, longitudinal.drag_factor * speed * speed, 0.0, 0.0)
+
+    def abs_active(self) -> bool:
+        chassis = self.chassis
+        return not chassis.standing and self.tyre_demand < chassis.tyre_force - FORCE_TOLERANCE
+
+    def delivered_braking(self) -> float:
+        """The brakes' deceleration, less what the ABS takes off."""
+        chassis = self.chassis
+        if chassis.standing:
+            return 0.0
+        withheld = max(chassis.tyre_force - self.tyre_demand, 0.0) / chassis.mass
+        return max(self.brake.deceleration - withheld, 0.0)
+
+    def advance(self, time: float, duration: float) -> None:
+        """Sub-steps end where a brake demand arrives, so the dead time is exact."""
+        chassis = self.chassis
+        left = duration
+        while left > 0.0:
+            span = self.brake.take_arrivals(time + duration - left)
+            if span > left - SAME_TIME:
+                span = left
+            longest = MAX_SUB_STEP
+            if not chassis.standing and not chassis.runs_straight(self.steering.demand):
+                longest = min(longest, max(chassis.vx, SLIP_SPEED_FLOOR) / self.tyre_rate)
+            if span > longest + SAME_TIME:
+                span /= ceil((span - SAME_TIME) / longest)
+            self.sub_step(span)
+            left -= span
+
+    def sub_step(self, duration: float) -> None:
+        chassis, ground, longitudinal = self.chassis, self.ground, self.longitudinal
+        mass = chassis.mass
+        speed = chassis.vx + duration * chassis.vx_rate
+        drag = longitudinal.drag_factor * speed * speed
+        self.rolling_drag = longitudinal.rolling_resistance * mass * ground.pull_down
+        resistance = drag + self.rolling_drag + mass * (ground.pull_back + chassis.turning_drag)
+        driven = self.work_pedals(speed, resistance, duration)
+        self.steering.advance(duration)
+        chassis.sway(duration)
+        self.tyre_demand = self.drive.force - self.rolling_drag - mass * self.brake.deceleration
+        if driven or not chassis.standing:
+            chassis.standing = False
+            chassis.advance(self.tyre_demand, drag, self.steering.angle, duration)
+            if ground.surface is not None:
+                ground.feel(chassis.x, chassis.y, chassis.yaw)
+
+    def work_pedals(self, speed: float, resistance: float, duration: float) -> bool:
+        """Advance the drive and the brake, and say whether the car is being driven."""
+        drive, brake, mass = self.drive, self.brake, self.chassis.mass
+        limit = self.longitudinal.full_throttle_force(speed)
+        if brake.demand > 0.0:
+            drive.approach(0.0, limit, duration)
+            # Braking beyond what the tyres pass on would only delay the release.
+            grip = ABS_HEADROOM * (self.chassis.front.limit + self.chassis.rear.limit) / mass
+            brake.approach(drive.force / mass + min(brake.demand - resistance / mass, grip), duration)
+            return False
+        target = drive.throttle * limit
+        if drive.acceleration_request > 0.0:
+            target = max(target, min(mass * drive.acceleration_request + resistance, limit))
+        drive.approach(target, limit, duration)
+        if brake.deceleration:
+            brake.approach(0.0, duration)
+        return drive.throttle > 0.0 or drive.acceleration_request > 0.0

@@ -1,0 +1,135 @@
+"""The car's motion in the plane of the road."""
+
+from __future__ import annotations
+
+from math import atan, cos, sin
+
+from ..longitudinal import GRAVITY
+from .ground import Ground
+from .parameters import EgoParameters
+from .suspension import BodyMode
+from .tyres import Axle
+
+SLIP_SPEED_FLOOR = 1.0  # m/s; slip divides by the speed, but never by less than this
+SLIDING_SPEED = 0.2  # m/s; a car that moves sideways faster than this has not stopped
+
+
+class Chassis:
+    """A single-track model. `vy` and the accelerations are those of the centre of gravity."""
+
+    def __init__(self, ego: EgoParameters, ground: Ground) -> None:
+        self.ground = ground
+        self.mass, self.yaw_inertia = ego.mass, ego.yaw_inertia
+        self.to_front = ego.cg_to_front_axle
+        self.to_rear = ego.wheelbase - ego.cg_to_front_axle
+        self.front_weight_share = self.to_rear / ego.wheelbase
+        self.front_drive_share = ego.front_drive_share
+        self.pitch_transfer = ego.mass * ego.cg_height / ego.wheelbase
+        self.roll_transfer = 2.0 * ego.cg_height / (ego.track * GRAVITY)
+        weight = ego.mass * GRAVITY
+        front_load, sensitivity = weight * self.front_weight_share, ego.load_sensitivity
+        self.front = Axle(front_load, ego.front_cornering_stiffness, sensitivity, ego.front_grip_limit)
+        self.rear = Axle(weight - front_load, ego.rear_cornering_stiffness, sensitivity, ego.rear_grip_limit)
+        self.pitch = BodyMode(ego.body_frequency, ego.body_damping, ground.pull_back)
+        self.roll = BodyMode(ego.body_frequency, ego.body_damping, ground.pull_right)
+
+        self.x, self.y, self.yaw = ego.start_x, ego.start_y, ego.start_yaw
+        self.vx, self.vy, self.yaw_rate = ego.start_speed, 0.0, 0.0
+        self.vx_rate = self.vy_rate = self.yaw_acceleration = self.ay = 0.0
+        self.turning_drag = 0.0  # the deceleration that comes from turning
+        self.front_slip_angle = self.rear_slip_angle = 0.0
+        self.tyre_force = 0.0  # along the wheels, both axles together
+        self.standing = ego.start_speed == 0.0
+        self.share_load()
+
+    def runs_straight(self, steer: float) -> bool:
+        return not (steer or self.vy or self.yaw_rate or self.vy_rate or self.ground.pull_right)
+
+    def sway(self, duration: float) -> None:
+        """Let the body pitch and roll, and move load between the axles."""
+        ground = self.ground
+        self.pitch.advance(self.vx_rate - self.vy * self.yaw_rate + ground.pull_back, duration)
+        if self.ay or self.roll.carried or ground.pull_right:
+            self.roll.advance(self.ay + ground.pull_right, duration)
+        self.share_load()
+
+    def share_load(self) -> None:
+        ground = self.ground
+        total = self.mass * ground.pull_down
+        front = total * self.front_weight_share - self.pitch_transfer * self.pitch.carried
+        front = 0.0 if front < 0.0 else total if front > total else front
+        self.front.press(front, ground.front_friction)
+        self.rear.press(total - front, ground.rear_friction)
+
+    def rear_demand(self, demand: float) -> float:
+        """Braking is shared so that both axles reach their limits together."""
+        if demand >= 0.0:
+            return demand * (1.0 - self.front_drive_share)
+        return demand * self.rear.limit / (self.rear.limit + self.front.limit)
+
+    def accelerate(self, demand: float, drag: float, steer: float, ahead: float) -> None:
+        """Set the accelerations, for the velocities predicted `ahead` seconds from now.
+
+        `demand` is the force that the tyres are asked to pass on along the wheels.
+        """
+        ground, mass = self.ground, self.mass
+        if self.runs_straight(steer):
+            rear = self.rear.straight_force(self.rear_demand(demand))
+            self.tyre_force = rear + self.front.straight_force(demand - rear)
+            self.vx_rate = (self.tyre_force - drag) / mass - ground.pull_back
+            return
+        vx = max(self.vx + ahead * self.vx_rate, 0.0)
+        vy = self.vy + ahead * self.vy_rate
+        yaw_rate = self.yaw_rate + ahead * self.yaw_acceleration
+        cosine, sine = cos(steer), sin(steer)
+        front_vy = vy + self.to_front * yaw_rate
+        rolling_speed = abs(vx * cosine + front_vy * sine)
+        front_slip = (front_vy * cosine - vx * sine) / max(rolling_speed, SLIP_SPEED_FLOOR)
+        rear_slip = (vy - self.to_rear * yaw_rate) / max(vx, SLIP_SPEED_FLOOR)
+        lean = min(abs(self.roll_transfer * self.roll.carried), 1.0)
+        rear_x, rear_y = self.rear.forces(self.rear_demand(demand), rear_slip, lean)
+        along, across = self.front.forces(demand - rear_x, front_slip, lean)
+        front_x, front_y = along * cosine - across * sine, along * sine + across * cosine
+
+        self.tyre_force = along + rear_x
+        self.turning_drag = (along - front_x) / mass - vy * yaw_rate
+        self.vx_rate = (self.tyre_force - drag) / mass - ground.pull_back - self.turning_drag
+        self.ay = (front_y + rear_y) / mass - ground.pull_right
+        self.vy_rate = self.ay - vx * yaw_rate
+        self.yaw_acceleration = (self.to_front * front_y - self.to_rear * rear_y) / self.yaw_inertia
+        self.front_slip_angle, self.rear_slip_angle = atan(front_slip), atan(rear_slip)
+
+    def advance(self, demand: float, drag: float, steer: float, duration: float) -> None:
+        """Integrate by the trapezoidal rule. The arguments are those of the end of the interval."""
+        vx_rate, vy_rate, yaw_acceleration = self.vx_rate, self.vy_rate, self.yaw_acceleration
+        self.accelerate(demand, drag, steer, duration)
+        half = 0.5 * duration
+        vx = self.vx + half * (vx_rate + self.vx_rate)
+        vy = self.vy + half * (vy_rate + self.vy_rate)
+        yaw_rate = self.yaw_rate + half * (yaw_acceleration + self.yaw_acceleration)
+        if vx > 0.0:
+            self.move(vx, vy, yaw_rate, duration)
+        elif abs(vy) + self.to_rear * abs(yaw_rate) > SLIDING_SPEED:
+            self.move(0.0, vy, yaw_rate, duration)
+            self.vx_rate = 0.0
+        else:
+            self.move(0.0, 0.0, 0.0, duration * self.vx / (self.vx - vx) if self.vx else 0.0)
+            self.stand()
+
+    def move(self, vx: float, vy: float, yaw_rate: float, duration: float) -> None:
+        """Move the reference point while the velocities change steadily to these."""
+        half = 0.5 * duration
+        turn = half * (self.yaw_rate + yaw_rate)
+        forward = half * (self.vx + vx) * self.ground.plan_share
+        leftward = half * (self.vy + vy) - self.to_rear * turn
+        heading = self.yaw + 0.5 * turn
+        cosine, sine = cos(heading), sin(heading)
+        self.x += forward * cosine - leftward * sine
+        self.y += forward * sine + leftward * cosine
+        self.yaw += turn
+        self.vx, self.vy, self.yaw_rate = vx, vy, yaw_rate
+
+    def stand(self) -> None:
+        self.standing = True
+        self.vx_rate = self.vy_rate = self.yaw_acceleration = self.ay = self.turning_drag = 0.0
+        self.front_slip_angle = self.rear_slip_angle = 0.0

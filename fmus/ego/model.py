@@ -1,0 +1,73 @@
+"""The EgoVehicle FMU."""
+
+from __future__ import annotations
+
+from math import isfinite
+
+from ..fmi.variables import Model, output, reads
+from ..signals.controller import ControllerSignals
+from ..signals.driver import DriverSignals
+from ..signals.objects import SceneSignals
+from .car import Car
+from .ground import Ground
+from .parameters import EgoParameters
+
+
+class EgoVehicle(EgoParameters, Model):
+    """The vehicle under test: planar dynamics with brake, drive and steering actuators."""
+
+    driver = reads(DriverSignals, "throttle", "brake", "steering_wheel")
+    controller = reads(ControllerSignals, "brake_request", "drive_request", "steer_request")
+    objects = reads(SceneSignals, "road")
+
+    brake_deceleration = output(0.0, "m/s2", "The brakes' part of the deceleration, after the ABS")
+    abs_active = output(False, "1", "Friction limits the braking")
+    brake_lights = output(False, "1", "The brakes are applied")
+    front_slip_angle = output(0.0, "rad", "Slip angle of the front tyres; negative in a left turn")
+    rear_slip_angle = output(0.0, "rad", "Slip angle of the rear tyres; negative in a left turn")
+    front_load = output(0.0, "N", "Load on the front axle")
+    rear_load = output(0.0, "N", "Load on the rear axle")
+
+    def start(self, time: float) -> None:
+        self.check()
+        self.car = Car(self, Ground(self, self.objects.road))
+        self.publish()
+
+    def step(self, time: float, duration: float) -> None:
+        if self.inputs_ready:
+            self.take_demands(time)
+        self.car.advance(time, duration)
+        self.publish()
+
+    def take_demands(self, time: float) -> None:
+        car, driver, controller = self.car, self.driver, self.controller
+        throttle, pedal, request = driver.throttle, driver.brake, controller.brake_request
+        steer = driver.steering_wheel / self.steering_ratio + controller.steer_request
+        if not isfinite(throttle + pedal + request + steer + controller.drive_request):
+            self.refuse_non_finite_inputs()
+        car.drive.throttle = 0.0 if throttle < 0.0 else 1.0 if throttle > 1.0 else throttle
+        car.drive.acceleration_request = controller.drive_request
+        car.brake.ask(time, max(pedal, request, 0.0))
+        car.steering.demand = steer
+
+    def refuse_non_finite_inputs(self) -> None:
+        for source, block in (("driver", self.driver), ("controller", self.controller)):
+            for name in block.members:
+                if not isfinite(value := getattr(block, name)):
+                    raise ValueError(f"{source}.{name} must be a finite number, not {value}")
+
+    def publish(self) -> None:
+        car = self.car
+        chassis, ground = car.chassis, car.ground
+        self.x, self.y, self.z, self.yaw = chassis.x, chassis.y, ground.height, chassis.yaw
+        self.pitch = ground.pitch - self.pitch_gradient * chassis.pitch.deflection
+        self.roll = ground.roll + self.roll_gradient * chassis.roll.deflection
+        self.vx, self.vy = chassis.vx, chassis.vy - chassis.to_rear * chassis.yaw_rate
+        self.ax, self.ay, self.yaw_rate = chassis.vx_rate, chassis.ay, chassis.yaw_rate
+        self.steer = car.steering.angle
+        self.steering_rate = car.steering.rate * self.steering_ratio
+        self.front_slip_angle, self.rear_slip_angle = chassis.front_slip_angle, chassis.rear_slip_angle
+        self.front_load, self.rear_load = chassis.front.load, chassis.rear.load
+        self.brake_lights = braking = car.brake.deceleration > 0.0
+        self.abs_active = braking and car.abs_active()
+        self.brake_deceleration = car.delivered_braking() if braking else 0.0
