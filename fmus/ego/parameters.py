@@ -24,18 +24,26 @@ class EgoParameters(EgoSignals):
     yaw_inertia = parameter(2005.0, "kg.m2", "Moment of inertia in yaw", 10.0, 1e6)
     front_cornering_stiffness = parameter(134e3, "N/rad", "Of the front axle, at its static load", 1e3, 5e6)
     rear_cornering_stiffness = parameter(134e3, "N/rad", "Of the rear axle, at its static load", 1e3, 5e6)
-    load_sensitivity = parameter(0.5, "1", "How far cornering stiffness lags load; 0 is in proportion", 0.0, 0.8)
+    load_sensitivity = parameter(
+        0.5, "1", "How far cornering stiffness lags load; 0 is in proportion", 0.0, 0.8
+    )
     drive_lag = parameter(0.15, "s", "Time constant of the drive", 0.001, 5.0)
     front_drive_share = parameter(1.0, "1", "Share of the drive force on the front axle", 0.0, 1.0)
     brake_delay = parameter(0.1, "s", "Dead time from a brake demand to its first effect", 0.0, 5.0)
     brake_jerk = parameter(30.0, "m/s3", "Rate at which braking builds up and falls off", 1.0, 1e4)
-    front_grip_limit = parameter(0.97, "1", "Share of peak friction held by ABS and traction control, front", 0.3, 0.99)
-    rear_grip_limit = parameter(0.85, "1", "Share of peak friction held by ABS and traction control, rear", 0.3, 0.99)
+    front_grip_limit = parameter(
+        0.97, "1", "Share of peak friction held by ABS and traction control, front", 0.3, 0.99
+    )
+    rear_grip_limit = parameter(
+        0.85, "1", "Share of peak friction held by ABS and traction control, rear", 0.3, 0.99
+    )
     steer_lag = parameter(0.05, "s", "Time constant of the steering", 0.001, 2.0)
     max_steer = parameter(0.6, "rad", "Largest road-wheel angle", 0.05, 1.0)
     max_steer_rate = parameter(1.0, "rad/s", "Fastest change of the road-wheel angle", 0.01, 100.0)
     pitch_gradient = parameter(0.005, "rad.s2/m", "Pitch of the body per unit of deceleration", 0.0, 0.03)
-    roll_gradient = parameter(0.008, "rad.s2/m", "Roll of the body per unit of lateral acceleration", 0.0, 0.03)
+    roll_gradient = parameter(
+        0.008, "rad.s2/m", "Roll of the body per unit of lateral acceleration", 0.0, 0.03
+    )
     body_frequency = parameter(1.5, "Hz", "Natural frequency of pitch and roll", 0.5, 4.0)
     body_damping = parameter(0.5, "1", "Damping ratio of pitch and roll", 0.1, 1.0)
 
