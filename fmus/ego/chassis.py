@@ -26,10 +26,10 @@ class Chassis:
         self.front_drive_share = ego.front_drive_share
         self.pitch_transfer = ego.mass * ego.cg_height / ego.wheelbase
         self.roll_transfer = 2.0 * ego.cg_height / (ego.track * GRAVITY)
-        weight = ego.mass * GRAVITY
-        front_load, sensitivity = weight * self.front_weight_share, ego.load_sensitivity
-        self.front = Axle(front_load, ego.front_cornering_stiffness, sensitivity, ego.front_grip_limit)
-        self.rear = Axle(weight - front_load, ego.rear_cornering_stiffness, sensitivity, ego.rear_grip_limit)
+        self.front = Axle(ego, self.front_weight_share, ego.front_cornering_stiffness, ego.front_grip_limit)
+        self.rear = Axle(
+            ego, 1.0 - self.front_weight_share, ego.rear_cornering_stiffness, ego.rear_grip_limit
+        )
         self.pitch = BodyMode(ego.body_frequency, ego.body_damping, ground.pull_back)
         self.roll = BodyMode(ego.body_frequency, ego.body_damping, ground.pull_right)
 
@@ -61,11 +61,15 @@ class Chassis:
         self.front.press(front, ground.front_friction)
         self.rear.press(total - front, ground.rear_friction)
 
-    def rear_demand(self, demand: float) -> float:
-        """Braking is shared so that both axles reach their limits together."""
+    def rear_demand(self, demand: float, lean: float) -> float:
+        """Braking is shared so that both axles reach their limits together.
+
+        Both rear wheels brake only as hard as the inner one can (select-low), which keeps the car stable.
+        """
         if demand >= 0.0:
             return demand * (1.0 - self.front_drive_share)
-        return demand * self.rear.limit / (self.rear.limit + self.front.limit)
+        limit = self.rear.limit * (1.0 - lean)
+        return -limit if -demand >= limit + self.front.limit else demand * limit / (limit + self.front.limit)
 
     def accelerate(self, demand: float, drag: float, steer: float, ahead: float) -> None:
         """Set the accelerations, for the velocities predicted `ahead` seconds from now.
@@ -74,7 +78,7 @@ class Chassis:
         """
         ground, mass = self.ground, self.mass
         if self.runs_straight(steer):
-            rear = self.rear.straight_force(self.rear_demand(demand))
+            rear = self.rear.straight_force(self.rear_demand(demand, 0.0))
             self.tyre_force = rear + self.front.straight_force(demand - rear)
             self.vx_rate = (self.tyre_force - drag) / mass - ground.pull_back
             return
@@ -87,7 +91,7 @@ class Chassis:
         front_slip = (front_vy * cosine - vx * sine) / max(rolling_speed, SLIP_SPEED_FLOOR)
         rear_slip = (vy - self.to_rear * yaw_rate) / max(vx, SLIP_SPEED_FLOOR)
         lean = min(abs(self.roll_transfer * self.roll.carried), 1.0)
-        rear_x, rear_y = self.rear.forces(self.rear_demand(demand), rear_slip, lean)
+        rear_x, rear_y = self.rear.forces(self.rear_demand(demand, lean), rear_slip, lean)
         along, across = self.front.forces(demand - rear_x, front_slip, lean)
         front_x, front_y = along * cosine - across * sine, along * sine + across * cosine
 

@@ -24,9 +24,10 @@ class EgoParameters(EgoSignals):
     yaw_inertia = parameter(2005.0, "kg.m2", "Moment of inertia in yaw", 10.0, 1e6)
     front_cornering_stiffness = parameter(134e3, "N/rad", "Of the front axle, at its static load", 1e3, 5e6)
     rear_cornering_stiffness = parameter(134e3, "N/rad", "Of the rear axle, at its static load", 1e3, 5e6)
-    load_sensitivity = parameter(
+    stiffness_load_sensitivity = parameter(
         0.5, "1", "How far cornering stiffness lags load; 0 is in proportion", 0.0, 0.8
     )
+    peak_load_sensitivity = parameter(0.1, "1", "Lateral friction lost when a tyre's load doubles", 0.0, 0.1)
     drive_lag = parameter(0.15, "s", "Time constant of the drive", 0.001, 5.0)
     front_drive_share = parameter(1.0, "1", "Share of the drive force on the front axle", 0.0, 1.0)
     brake_delay = parameter(0.1, "s", "Dead time from a brake demand to its first effect", 0.0, 5.0)

@@ -7,6 +7,9 @@ from __future__ import annotations
 
 from math import atan, copysign, cos, hypot, sin
 
+from ..longitudinal import GRAVITY
+from .parameters import EgoParameters
+
 LONGITUDINAL_SHAPE, LONGITUDINAL_CURVATURE = 1.6411, 0.46403
 LATERAL_SHAPE, LATERAL_CURVATURE = 1.3507, -0.0075
 LATERAL_PEAK_RATIO = 1.0489 / 1.1739
@@ -45,10 +48,12 @@ def wheel_slip_for(grip: float, side_slip: float, slip_limit: float) -> tuple[fl
 
 
 class Axle:
-    def __init__(self, static_load: float, stiffness: float, sensitivity: float, grip_limit: float) -> None:
-        self.static_load = static_load
+    def __init__(self, ego: EgoParameters, weight_share: float, stiffness: float, grip_limit: float) -> None:
+        self.mean_load = 0.5 * ego.mass * GRAVITY
+        self.static_load = static_load = weight_share * ego.mass * GRAVITY
         self.stiffness_per_load = stiffness / static_load
-        self.sensitivity = sensitivity
+        self.stiffness_sensitivity = ego.stiffness_load_sensitivity
+        self.peak_sensitivity = ego.peak_load_sensitivity
         self.grip_limit = grip_limit
         self.slip_limit = wheel_slip_for(grip_limit, 0.0, PEAK_SLIP)[0]
         self.load = static_load
@@ -72,12 +77,15 @@ class Axle:
         peak = self.friction * self.load
         if abs(slip_tangent) < NEGLIGIBLE or peak < NEGLIGIBLE:
             return self.straight_force(demand), 0.0
-        felt_load = self.load / self.static_load * (1.0 + lean * lean)
-        stiffness = self.stiffness_per_load / (1.0 + self.sensitivity * (felt_load - 1.0))
-        side_slip = stiffness * slip_tangent / (LATERAL_PEAK_RATIO * self.friction)
+        felt_load = self.load * (1.0 + lean * lean)  # the outer tyre counts for more, as it carries more
+        stiffness = self.stiffness_per_load / (
+            1.0 + self.stiffness_sensitivity * (felt_load / self.static_load - 1.0)
+        )
+        peak_ratio = LATERAL_PEAK_RATIO * (1.0 - self.peak_sensitivity * (felt_load / self.mean_load - 1.0))
+        side_slip = stiffness * slip_tangent / (peak_ratio * self.friction)
         total, along = abs(side_slip), 0.0
-        if demand != 0.0:
+        if abs(demand) > NEGLIGIBLE:
             wheel_slip, grip = wheel_slip_for(abs(demand) / peak, side_slip, self.slip_limit)
             total, along = hypot(wheel_slip, side_slip), copysign(grip * peak, demand)
         share = magic_formula(total, LATERAL_SHAPE, LATERAL_CURVATURE)[0]
-        return along, -LATERAL_PEAK_RATIO * peak * share * (side_slip / total)
+        return along, -peak_ratio * peak * share * (side_slip / total)

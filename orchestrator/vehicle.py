@@ -1,0 +1,136 @@
+"""A vehicle as data: the ego's parameters and its own sensors."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import Field, field_validator
+
+from fmus.ego.parameters import EgoParameters
+from fmus.fmi.variables import Capacity, Value, variables_of
+from orchestrator.errors import InputError, unknown
+from orchestrator.files import Format, Section, find_shipped, load
+from orchestrator.scenario.sensors import SensorSpec
+from orchestrator.values import checked
+
+DEFAULT_VEHICLE = "fit"
+SCENARIO_PARAMETERS = ("start_x", "start_y", "start_yaw", "start_speed", "grade", "surface")
+VARIABLES = {
+    variable.name: variable
+    for variable in variables_of(EgoParameters, Capacity())
+    if variable.causality == "parameter" and variable.name not in SCENARIO_PARAMETERS
+}
+DEFAULTS = {name: variable.start for name, variable in VARIABLES.items()}
+
+
+def _changed(parameters: Mapping[str, Value], changes: Mapping[str, object]) -> dict[str, Value]:
+    """The parameters with these changes, each checked alone and then all together."""
+    merged = dict(parameters)
+    for name, value in changes.items():
+        if name in SCENARIO_PARAMETERS:
+            raise ValueError(f"{name} belongs to a scenario, not to a vehicle")
+        if name not in VARIABLES:
+            raise ValueError(unknown("parameter", name, VARIABLES))
+        try:
+            merged[name] = checked(VARIABLES[name], value)
+        except ValueError as error:
+            raise ValueError(f"{name} {error}") from None
+    car = EgoParameters()
+    vars(car).update(merged)
+    car.check()
+    return merged
+
+
+class VehicleFile(Section):
+    """A vehicle file."""
+
+    format: Format
+    """Always 1."""
+    name: str | None = None
+    """Shown in results. The default is the file's name."""
+    ego: dict[str, Any] = Field(default_factory=DEFAULTS.copy)
+    """Parameters of the EgoVehicle FMU, by name. Those left out are the default car's."""
+    sensors: dict[str, SensorSpec] | None = None
+    """The vehicle's own sensors. Without this table it has the default car's, placed from its size."""
+
+    @field_validator("ego")
+    @classmethod
+    def _complete(cls, given: dict[str, Any]) -> dict[str, Value]:
+        return _changed(DEFAULTS, given)
+
+
+@dataclass(frozen=True)
+class Vehicle:
+    """`parameters` holds every parameter of the car itself, by its name within the ego."""
+
+    name: str
+    parameters: dict[str, Value]
+    sensors: dict[str, SensorSpec]
+
+    @property
+    def length(self) -> float:
+        return float(self.parameters["length"])
+
+    @property
+    def width(self) -> float:
+        return float(self.parameters["width"])
+
+    @property
+    def height(self) -> float:
+        return float(self.parameters["height"])
+
+    @property
+    def front(self) -> float:
+        return float(self.parameters["front"])
+
+    @property
+    def wheelbase(self) -> float:
+        return float(self.parameters["wheelbase"])
+
+    @property
+    def track(self) -> float:
+        return float(self.parameters["track"])
+
+    @property
+    def tyre_width(self) -> float:
+        return float(self.parameters["tyre_width"])
+
+    @property
+    def eye_x(self) -> float:
+        return float(self.parameters["eye_x"])
+
+    def with_parameters(self, overrides: Mapping[str, object]) -> Self:
+        """This vehicle with some of the ego's parameters changed. Its sensors move with the body.
+
+        Those that belong to a scenario, such as `start_speed`, are passed over.
+        """
+        own = {name: value for name, value in overrides.items() if name not in SCENARIO_PARAMETERS}
+        try:
+            changed = type(self)(self.name, _changed(self.parameters, own), {})
+        except ValueError as error:
+            raise InputError(f"ego: {error}") from None
+        changed.sensors.update({name: self._moved(sensor, changed) for name, sensor in self.sensors.items()})
+        return changed
+
+    def _moved(self, sensor: SensorSpec, other: "Vehicle") -> SensorSpec:
+        """The sensor at the same share of another body's length, width and height."""
+        behind_nose = (self.front - sensor.x) / self.length
+        mount = {
+            "x": sensor.x + (other.front - self.front) - behind_nose * (other.length - self.length),
+            "y": sensor.y * (other.width / self.width),
+            "z": sensor.z * (other.height / self.height),
+        }
+        return sensor.model_copy(update=mount)
+
+
+def load_vehicle(name_or_path: str, relative_to: Path | None = None) -> Vehicle:
+    """A shipped vehicle by its name, or a file. A relative path starts from the folder `relative_to`."""
+    path = (relative_to or Path()) / name_or_path
+    if not path.suffix and Path(name_or_path).name == name_or_path:
+        path = find_shipped("vehicles", "vehicle", name_or_path)
+    file = load(VehicleFile, path)
+    sensors = file.sensors
+    if sensors is None:
+        sensors = load_vehicle(DEFAULT_VEHICLE).with_parameters(file.ego).sensors
+    return Vehicle(file.name or path.stem, file.ego, sensors)
