@@ -1,6 +1,17 @@
+import os
+from tempfile import TemporaryDirectory
+
 from hypothesis import HealthCheck, settings
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    """Give the run a cache of its own. xdist's workers inherit it, so each FMU is built once."""
+    if not hasattr(config, "workerinput"):
+        cache = TemporaryDirectory(prefix="ncapsim-tests-")
+        config.add_cleanup(cache.cleanup)
+        os.environ["NCAPSIM_CACHE"] = cache.name

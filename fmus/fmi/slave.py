@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import json
+import sys
+import traceback
 from pathlib import Path
 from typing import Any, ClassVar
 from xml.etree.ElementTree import Element
@@ -20,6 +22,22 @@ ENTRY_GLOBALS: list[dict[str, Any]] = []
 
 # The objects that hold some variables, and the attributes' names.
 Places = tuple[list[object], list[str]]
+MAX_LISTS_KEPT = 1000
+
+
+class ModelError(Exception):
+    """pythonfmu logs an exception's repr, so this one's is a plain message."""
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
+def _explained(error: Exception, when: str) -> ModelError:
+    if isinstance(error, ModelError):
+        return error
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    place = "/".join(Path(frame.filename).parts[-2:])
+    return ModelError(f"{error} ({type(error).__name__} {when}, {place} line {frame.lineno})")
 
 
 class Slave(Fmi2Slave):  # type: ignore[misc]
@@ -31,6 +49,8 @@ class Slave(Fmi2Slave):  # type: ignore[misc]
 
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(**kwargs)
+        if sys.path.count(self.resources) > 1:  # pythonfmu adds it at every instantiate
+            sys.path.remove(self.resources)
         self._variables = variables_of(self.model_class, self.capacity)
         self._start_values = json.loads((Path(self.resources) / START_VALUES_FILE).read_bytes())
         self._start_time = 0.0
@@ -63,21 +83,27 @@ class Slave(Fmi2Slave):  # type: ignore[misc]
 
     def _start(self) -> None:
         if not self._started:
-            self._model.start(self._start_time)
+            try:
+                self._model.start(self._start_time)
+            except Exception as error:
+                raise _explained(error, "at the start") from None
             self._started = True
 
     def do_step(self, current_time: float, step_size: float) -> bool:
         if not 0.0 < step_size < float("inf"):
-            raise ValueError(f"the step must be above 0 and finite, not {step_size}")
-        if self._stepped:
-            self._model.step(current_time, step_size)
-        else:
-            self._first_step(current_time, step_size)
+            raise ModelError(f"the step must be above 0 and finite, not {step_size}")
+        try:
+            if self._stepped:
+                self._model.step(current_time, step_size)
+            else:
+                self._first_step(current_time, step_size)
+        except Exception as error:
+            raise _explained(error, f"at {current_time:g} s") from None
         return True
 
     def _first_step(self, time: float, duration: float) -> None:
         if not self._initialised:
-            raise RuntimeError("a step was asked for before the end of initialisation")
+            raise ModelError("a step was asked for before the end of initialisation")
         given = [value for places in self._writers.values() for value in map(getattr, *places)]
         self._model.inputs_ready = any(given) or not given
         self._model.step(time, duration)
@@ -86,7 +112,7 @@ class Slave(Fmi2Slave):  # type: ignore[misc]
     def _lookup(self, kind: Kind, references: list[int]) -> list[Variable]:
         for reference in references:
             if not 0 <= reference < len(self._variables) or self._variables[reference].kind != kind:
-                raise ValueError(f"no {kind} variable has the value reference {reference}")
+                raise ModelError(f"no {kind} variable has the value reference {reference}")
         return [self._variables[reference] for reference in references]
 
     def _owner(self, variable: Variable) -> object:
@@ -102,7 +128,9 @@ class Slave(Fmi2Slave):  # type: ignore[misc]
         key = (kind, *references)
         places = self._readers.get(key)
         if places is None:
-            places = self._readers[key] = self._places(self._lookup(kind, references))
+            places = self._places(self._lookup(kind, references))
+            if len(self._readers) < MAX_LISTS_KEPT:
+                self._readers[key] = places
         if not self._started and any(v.causality == "output" for v in self._lookup(kind, references)):
             self._start()
         return list(map(getattr, *places))
@@ -115,7 +143,7 @@ class Slave(Fmi2Slave):  # type: ignore[misc]
             return
         variables = self._lookup(kind, references)
         inputs = self._places([variable for variable in variables if variable.causality == "input"])
-        if len(inputs[0]) == len(variables):
+        if len(inputs[0]) == len(variables) and len(self._writers) < MAX_LISTS_KEPT:
             self._writers[key] = inputs
         for variable, value in zip(variables, values, strict=True):
             if variable.causality == "input":
@@ -125,14 +153,14 @@ class Slave(Fmi2Slave):  # type: ignore[misc]
 
     def _set_parameter(self, variable: Variable, value: Value) -> None:
         if variable.causality == "output":
-            raise ValueError(f"{variable.name} is an output and cannot be set")
+            raise ModelError(f"{variable.name} is an output and cannot be set")
         owner, attribute = self._owner(variable), str(variable.path[-1])
         if value == getattr(owner, attribute):
             return
         if self._initialised:
-            raise ValueError(f"{variable.name} is a parameter and cannot change after initialisation")
+            raise ModelError(f"{variable.name} is a parameter and cannot change after initialisation")
         if fault := variable.fault(value):
-            raise ValueError(f"{variable.name} {fault}")
+            raise ModelError(f"{variable.name} {fault}")
         setattr(owner, attribute, value)
         self._started = False
 
@@ -161,10 +189,17 @@ class Slave(Fmi2Slave):  # type: ignore[misc]
         self._set("String", vrs, values)
 
     def _get_fmu_state(self) -> bytes:
-        return state.save((self._model, self._start_time, self._started, self._initialised, self._stepped))
+        flags = self._start_time, self._started, self._initialised, self._stepped
+        return state.save((self.content_guid, self._model, flags))
 
     def _set_fmu_state(self, saved: bytes) -> None:
-        model, self._start_time, self._started, self._initialised, self._stepped = state.restore(saved)
+        try:
+            guid, model, flags = state.restore(saved)
+        except Exception:
+            guid = None
+        if guid != self.content_guid:
+            raise ModelError("the saved state is damaged, or comes from another FMU or another build of it")
+        self._start_time, self._started, self._initialised, self._stepped = flags
         self._use(model)
 
     @staticmethod

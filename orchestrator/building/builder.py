@@ -1,11 +1,10 @@
 """Builds a component into an .fmu, cached by content and the same byte for byte each time."""
 
-import hashlib
+import inspect
 import json
 import subprocess
 import sys
 import uuid
-import zipfile
 from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
@@ -14,11 +13,13 @@ from tempfile import TemporaryDirectory
 import fmus
 from fmus.fmi.slave import START_VALUES_FILE
 from fmus.fmi.variables import Capacity, Value
+from orchestrator.building.archives import Files, digest, read_archive, write_archive
 from orchestrator.building.components import COMPONENTS, Component
-from orchestrator.building.pages import as_html, page_text
+from orchestrator.building.loader import current_loader, with_loader
+from orchestrator.building.pages import as_html, page_text, start_values_section
 from orchestrator.cache import cache_folder
-from orchestrator.errors import FmuError
-from orchestrator.files import replacing
+from orchestrator.errors import FmuError, InputError, unknown
+from orchestrator.values import checked
 
 SOURCES = Path(fmus.__file__).parent
 
@@ -36,8 +37,6 @@ class {name}(slave.Slave):
     content_guid = "{guid}"
 """
 
-Files = dict[str, bytes]
-
 
 def build_fmu(
     component: Component,
@@ -47,39 +46,56 @@ def build_fmu(
     """The FMU in the cache, built first if it is not there. `start_values` replace parameters' defaults."""
     sources = _sources(component)
     # Two FMUs in one process share one table of modules, so different code needs different names.
-    package = f"ncapsim_{_digest(sources)[:16]}"
+    package = f"ncapsim_{digest(sources)[:16]}"
     resources = {f"{package}/{name}": content for name, content in sources.items()}
-    resources[START_VALUES_FILE] = json.dumps(dict(start_values or {}), sort_keys=True).encode()
-    page = page_text(component)
-    recipe = f"{component} {capacity} {version('pythonfmu')} {page}".encode() + Path(__file__).read_bytes()
-    digest = _digest(resources | {"recipe": recipe})
-    target = cache_folder() / "built" / digest[:24] / f"{component.name}.fmu"
+    changed = _changed_values(component, capacity, start_values) if start_values else {}
+    resources[START_VALUES_FILE] = json.dumps(changed, sort_keys=True).encode()
+    page = page_text(component) + start_values_section(changed)
+    recipe = {
+        "options": f"{component} {capacity} {version('pythonfmu')} {page}".encode(),
+        "builder": b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))),
+        "loader": current_loader().binary,
+    }
+    content_hash = digest(resources | recipe)
+    target = cache_folder() / "built" / content_hash[:24] / f"{component.name}.fmu"
     if not target.exists():
         entry = ENTRY_MODULE.format(
             package=package,
             folder=component.folder,
             name=component.name,
             capacity=capacity,
-            guid=uuid.UUID(digest[:32]),
+            guid=uuid.UUID(content_hash[:32]),
         )
-        files = _run_pythonfmu(f"{component.name}_{digest[:16]}.py", entry, resources)
+        files = _run_pythonfmu(f"{component.name}_{content_hash[:16]}.py", entry, resources)
         files["documentation/index.html"] = as_html(component.name, page).encode()
-        write_archive(target, files)
+        write_archive(target, with_loader(files, component.name))
     return target
 
 
 def _sources(component: Component) -> Files:
     """The component's own code and all the shared code."""
-    others = {other.folder for other in COMPONENTS.values()} - {component.folder}
-    paths = (path.relative_to(SOURCES) for path in SOURCES.rglob("*.py"))
-    return {path.as_posix(): (SOURCES / path).read_bytes() for path in paths if path.parts[0] not in others}
+    components = {other.folder for other in COMPONENTS.values()}
+    own = Path(inspect.getfile(component.model)).parent
+    paths = {path.relative_to(SOURCES): path for path in SOURCES.rglob("*.py")}
+    chosen = {name: path for name, path in paths.items() if name.parts[0] not in components}
+    chosen |= {path.relative_to(own.parent): path for path in own.rglob("*.py")}
+    return {name.as_posix(): path.read_bytes() for name, path in chosen.items()}
 
 
-def _digest(files: Files) -> str:
-    digest = hashlib.sha256()
-    for name, content in sorted(files.items()):
-        digest.update(f"{name} {len(content)} ".encode() + content)
-    return digest.hexdigest()
+def _changed_values(
+    component: Component, capacity: Capacity, start_values: Mapping[str, Value]
+) -> dict[str, Value]:
+    """The values that differ from the defaults, each checked and in its variable's own type."""
+    settable = {v.name: v for v in component.variables(capacity) if v.causality != "output"}
+    typed = {}
+    for name, value in start_values.items():
+        if name not in settable:
+            raise InputError(f"{component.name}: {unknown('parameter', name, settable)}")
+        try:
+            typed[name] = checked(settable[name], value)
+        except ValueError as error:
+            raise InputError(f"{component.name}: {name} {error}") from None
+    return {name: typed[name] for name in settable if name in typed and typed[name] != settable[name].start}
 
 
 def _run_pythonfmu(entry_name: str, entry: str, resources: Files) -> Files:
@@ -94,14 +110,4 @@ def _run_pythonfmu(entry_name: str, entry: str, resources: Files) -> Files:
         done = subprocess.run([*command, *project_files], cwd=folder, capture_output=True, text=True)
         if done.returncode:
             raise FmuError(f"pythonfmu could not build {entry_name}:\n{done.stderr}")
-        with zipfile.ZipFile(folder / "built.fmu") as archive:
-            return {name: archive.read(name) for name in archive.namelist()}
-
-
-def write_archive(target: Path, files: Files) -> None:
-    """Write a zip file whose bytes depend on the files' names and contents alone."""
-    with replacing(target) as partial, zipfile.ZipFile(partial, "w") as archive:
-        for name, content in sorted(files.items()):
-            entry = zipfile.ZipInfo(name)
-            entry.external_attr = 0o644 << 16
-            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
+        return read_archive(folder / "built.fmu")

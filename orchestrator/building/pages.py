@@ -1,17 +1,19 @@
 """Each FMU's page in docs/fmus. `python -m orchestrator.building.pages` rewrites their variable tables."""
 
 import html
+import json
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from fmus.fmi.variables import Capacity, Variable
+from fmus.fmi.variables import Capacity, Value, Variable
 from orchestrator.building.components import COMPONENTS, Component
 from orchestrator.files import write_text
 
 IN_WHEEL = Path(__file__).parent / "pages"
 PAGES = IN_WHEEL if IN_WHEEL.is_dir() else Path(__file__).parents[2] / "docs" / "fmus"
 TABLES_HEADING = "## Variables\n"
+MAX_VALUE_SHOWN = 100
 STYLE = (
     "body{font-family:sans-serif;max-width:60em;margin:auto}"
     "table{border-collapse:collapse}td,th{border:1px solid #ccc;padding:.2em .5em}"
@@ -49,6 +51,19 @@ def _table(variables: Iterable[Variable], with_values: bool) -> str:
             choices = f": {variable.allowed()}" if variable.choices else ""
             rows.append([name, unit, variable.description + choices])
     return "\n".join("| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |" for row in rows)
+
+
+def start_values_section(values: Mapping[str, Value]) -> str:
+    """For an FMU that was built for one test."""
+    if not values:
+        return ""
+    # An indented block, in which users' text stays text.
+    shown = {name: json.dumps(value, ensure_ascii=False) for name, value in values.items()}
+    lines = "".join(
+        f"    {name} = {text[:MAX_VALUE_SHOWN]}{'…' * (len(text) > MAX_VALUE_SHOWN)}\n"
+        for name, text in shown.items()
+    )
+    return f"\n## Values built into this copy\n\nThey take the place of the defaults above.\n\n{lines}"
 
 
 def as_html(title: str, markdown: str) -> str:

@@ -1,0 +1,273 @@
+/* The FMI 2 functions. Each is passed on to pythonfmu's library, which lies beside this one. */
+#include "loader.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define PYTHONFMU_LIBRARY "binaries/linux64/libpythonfmu-export.so"
+#define MAX_MESSAGE 2000
+
+/* Every FMU has its own copy of this loader, but Python must start once. The dynamic linker gives all copies
+ * the same GNU unique symbol, even when they are loaded privately. C has no syntax for one.
+ * Raise its number when this struct or the version of pythonfmu changes. */
+extern struct {
+    pthread_mutex_t lock; /* all zeros is an open lock */
+    void *pythonfmu;
+} ncapsim_process_1 __attribute__((visibility("default")));
+_Static_assert(sizeof ncapsim_process_1 <= 64, "the space below is too small");
+__asm__(".pushsection .bss\n"
+        ".globl ncapsim_process_1\n"
+        ".type ncapsim_process_1, @gnu_unique_object\n"
+        ".size ncapsim_process_1, 64\n"
+        ".balign 16\n"
+        "ncapsim_process_1: .zero 64\n"
+        ".popsection");
+
+#define EACH_FUNCTION(DO)                                                                                     \
+    DO(fmi2Instantiate) DO(fmi2FreeInstance) DO(fmi2SetupExperiment) DO(fmi2EnterInitializationMode)          \
+    DO(fmi2ExitInitializationMode) DO(fmi2Terminate) DO(fmi2Reset) DO(fmi2DoStep)                             \
+    DO(fmi2GetReal) DO(fmi2GetInteger) DO(fmi2GetBoolean) DO(fmi2GetString)                                   \
+    DO(fmi2SetReal) DO(fmi2SetInteger) DO(fmi2SetBoolean) DO(fmi2SetString)                                   \
+    DO(fmi2GetFMUstate) DO(fmi2SetFMUstate) DO(fmi2FreeFMUstate) DO(fmi2SerializedFMUstateSize)               \
+    DO(fmi2SerializeFMUstate) DO(fmi2DeSerializeFMUstate) DO(fmi2GetRealStatus) DO(fmi2GetBooleanStatus)
+#define DECLARE(name) name##TYPE *name;
+#define LOOK_UP(name) pythonfmu.name = (name##TYPE *)dlsym(ncapsim_process_1.pythonfmu, #name);
+
+static struct {
+    EACH_FUNCTION(DECLARE)
+} pythonfmu;
+
+extern int __cxa_atexit(void (*function)(void *), void *argument, void *library);
+
+/* The log */
+
+void report(const Instance *instance, fmi2Status status, const char *format, ...) {
+    if (!instance->host.logger || (status == fmi2OK && !instance->logging)) return;
+    char text[MAX_MESSAGE], escaped[2 * MAX_MESSAGE], *next = escaped;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    for (const char *letter = text; *letter; letter++) { /* the host reads the message as a printf format */
+        if (*letter == '%') *next++ = '%';
+        *next++ = *letter;
+    }
+    *next = '\0';
+    const char *category = status == fmi2OK ? "logAll" : status < fmi2Error ? "logStatusWarning" : "logStatusError";
+    instance->host.logger(instance->host.componentEnvironment, instance->name, status, category, escaped);
+}
+
+/* pythonfmu's messages are plain text. That of an exception has a first line about pythonfmu's own insides. */
+static void relay(void *instance, fmi2String name, fmi2Status status, fmi2String category, fmi2String text, ...) {
+    const char *line_end = strchr(text, '\n');
+    if (status == fmi2Fatal) report(instance, fmi2Error, "%s", line_end ? line_end + 1 : text);
+    else report(instance, status, "%s", text);
+}
+
+static fmi2Status refuse(const Instance *instance, const char *function, const char *reason) {
+    if (instance) report(instance, fmi2Error, "%s: %s", function, reason);
+    return fmi2Error;
+}
+
+/* Making and freeing instances */
+
+static void *open_pythonfmu(const Instance *instance) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/../" PYTHONFMU_LIBRARY, instance->resources);
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+    if (!library) {
+        report(instance, fmi2Error, "pythonfmu's library could not be loaded: %s", dlerror());
+        return NULL;
+    }
+    /* It releases one pointer twice at exit, unless this has cleared it first. */
+    __cxa_atexit((void (*)(void *))dlsym(library, "finalizePythonInterpreter"), NULL, NULL);
+    return library;
+}
+
+/* Not done when the library is loaded: there is no log to write to before fmi2Instantiate. */
+static bool prepare_process(const Instance *instance) {
+    pthread_mutex_lock(&ncapsim_process_1.lock);
+    if (!ncapsim_process_1.pythonfmu && start_python(instance)) {
+        ncapsim_process_1.pythonfmu = open_pythonfmu(instance);
+    }
+    bool ready = ncapsim_process_1.pythonfmu != NULL;
+    if (ready && !pythonfmu.fmi2Instantiate) {
+        EACH_FUNCTION(LOOK_UP)
+    }
+    pthread_mutex_unlock(&ncapsim_process_1.lock);
+    return ready;
+}
+
+/* A failed model is left behind, since freeing it would release its Python objects a second time. */
+static bool make_model(Instance *instance) {
+    const char *name = is_utf8(instance->name) ? instance->name : "unnamed";
+    fmi2Component model = pythonfmu.fmi2Instantiate(name, fmi2CoSimulation, "", instance->resources,
+                                                    &instance->relay, fmi2False, fmi2True /* or errors are lost */);
+    if (model) instance->model = model;
+    instance->failed = !model;
+    return model != NULL;
+}
+
+static void release(Instance *instance) {
+    if (!instance) return;
+    if (instance->model && !instance->failed) pythonfmu.fmi2FreeInstance(instance->model);
+    free(instance->name);
+    free(instance->resources);
+    free(instance);
+}
+
+fmi2Component fmi2Instantiate(fmi2String name, fmi2Type type, fmi2String guid, fmi2String uri,
+                              const fmi2CallbackFunctions *host, fmi2Boolean visible, fmi2Boolean logging) {
+    Instance *instance = calloc(1, sizeof *instance);
+    if (!instance) return NULL;
+    if (host) memcpy(&instance->host, host, sizeof *host);
+    memcpy(&instance->relay, &(fmi2CallbackFunctions){relay, calloc, free, NULL, instance}, sizeof *host);
+    instance->name = strdup(name ? name : "");
+    instance->resources = find_resources(uri);
+    instance->logging = logging;
+
+    if (type != fmi2CoSimulation) refuse(instance, __func__, "this FMU is for co-simulation only");
+    else if (!instance->resources) report(instance, fmi2Error, "The FMU's resources are not at %s", uri ? uri : "NULL");
+    else if (instance->name && prepare_process(instance) && make_model(instance)) return instance;
+    release(instance);
+    return NULL;
+}
+
+void fmi2FreeInstance(fmi2Component instance) { release(instance); }
+
+/* Passing calls on */
+
+/* fmi2Fatal would tell the host that every instance is lost. Only this one is, and only until it is reset. */
+static fmi2Status outcome(Instance *instance, fmi2Status status) {
+    if (status != fmi2Fatal) return status;
+    instance->failed = true;
+    return fmi2Error;
+}
+
+static bool usable(const Instance *instance, const char *function) {
+    if (instance && !instance->failed) return true;
+    refuse(instance, function, "the instance has failed; reset it, restore a state or free it");
+    return false;
+}
+
+/* For the calls that FMI allows after an error. */
+static bool revived(Instance *instance) { return instance && (!instance->failed || make_model(instance)); }
+
+#define FORWARD(function, ...) \
+    (usable(c, #function) ? outcome(c, pythonfmu.function(((Instance *)c)->model, ##__VA_ARGS__)) : fmi2Error)
+
+const char *fmi2GetTypesPlatform(void) { return fmi2TypesPlatform; }
+const char *fmi2GetVersion(void) { return fmi2Version; }
+
+fmi2Status fmi2SetDebugLogging(fmi2Component c, fmi2Boolean on, size_t count, const fmi2String categories[]) {
+    if (!c) return fmi2Error;
+    ((Instance *)c)->logging = on;
+    return fmi2OK;
+}
+
+fmi2Status fmi2SetupExperiment(fmi2Component c, fmi2Boolean has_tolerance, fmi2Real tolerance, fmi2Real start,
+                               fmi2Boolean has_stop, fmi2Real stop) {
+    return FORWARD(fmi2SetupExperiment, has_tolerance, tolerance, start, has_stop, stop);
+}
+
+fmi2Status fmi2EnterInitializationMode(fmi2Component c) { return FORWARD(fmi2EnterInitializationMode); }
+fmi2Status fmi2ExitInitializationMode(fmi2Component c) { return FORWARD(fmi2ExitInitializationMode); }
+fmi2Status fmi2Reset(fmi2Component c) { return revived(c) ? FORWARD(fmi2Reset) : fmi2Error; }
+
+/* Hosts terminate while they clean up after an error, and a second error would hide the first. */
+fmi2Status fmi2Terminate(fmi2Component c) {
+    return c && ((Instance *)c)->failed ? fmi2OK : FORWARD(fmi2Terminate);
+}
+
+fmi2Status fmi2DoStep(fmi2Component c, fmi2Real time, fmi2Real step, fmi2Boolean no_going_back) {
+    return FORWARD(fmi2DoStep, time, step, no_going_back);
+}
+
+#define ACCESSOR(function, Value)                                                                             \
+    fmi2Status function(fmi2Component c, const fmi2ValueReference references[], size_t count, Value values[]) { \
+        return FORWARD(function, references, count, values);                                                  \
+    }
+
+ACCESSOR(fmi2GetReal, fmi2Real)
+ACCESSOR(fmi2GetInteger, fmi2Integer)
+ACCESSOR(fmi2GetBoolean, fmi2Boolean)
+ACCESSOR(fmi2GetString, fmi2String)
+ACCESSOR(fmi2SetReal, const fmi2Real)
+ACCESSOR(fmi2SetInteger, const fmi2Integer)
+ACCESSOR(fmi2SetBoolean, const fmi2Boolean)
+
+fmi2Status fmi2SetString(fmi2Component c, const fmi2ValueReference references[], size_t count,
+                         const fmi2String values[]) {
+    for (size_t i = 0; i < count; i++) {
+        if (!values[i] || !is_utf8(values[i])) return refuse(c, __func__, "the text is not UTF-8");
+    }
+    return FORWARD(fmi2SetString, references, count, values);
+}
+
+fmi2Status fmi2GetRealStatus(fmi2Component c, const fmi2StatusKind kind, fmi2Real *value) {
+    return FORWARD(fmi2GetRealStatus, kind, value);
+}
+
+fmi2Status fmi2GetBooleanStatus(fmi2Component c, const fmi2StatusKind kind, fmi2Boolean *value) {
+    return FORWARD(fmi2GetBooleanStatus, kind, value);
+}
+
+/* Saved states. Each is a Python object of its own, so it outlives a failed model. */
+
+static fmi2Status free_state(Instance *instance, fmi2FMUstate *state) {
+    if (!instance) return fmi2Error;
+    if (!state || !*state) return fmi2OK;
+    fmi2Status status = pythonfmu.fmi2FreeFMUstate(instance->model, state);
+    *state = NULL;
+    return status;
+}
+
+fmi2Status fmi2FreeFMUstate(fmi2Component c, fmi2FMUstate *state) { return free_state(c, state); }
+
+fmi2Status fmi2GetFMUstate(fmi2Component c, fmi2FMUstate *state) {
+    fmi2FMUstate earlier = *state; /* FMI lets a host hand one back to be overwritten */
+    fmi2Status status = FORWARD(fmi2GetFMUstate, state);
+    return status == fmi2OK ? free_state(c, &earlier) : status;
+}
+
+fmi2Status fmi2SetFMUstate(fmi2Component c, fmi2FMUstate state) {
+    if (!state) return refuse(c, __func__, "the state is NULL");
+    return revived(c) ? FORWARD(fmi2SetFMUstate, state) : fmi2Error;
+}
+
+fmi2Status fmi2SerializedFMUstateSize(fmi2Component c, fmi2FMUstate state, size_t *size) {
+    return FORWARD(fmi2SerializedFMUstateSize, state, size);
+}
+
+fmi2Status fmi2SerializeFMUstate(fmi2Component c, fmi2FMUstate state, fmi2Byte bytes[], size_t room) {
+    size_t size; /* pythonfmu copies as many bytes as there is room for, however few it has */
+    if (FORWARD(fmi2SerializedFMUstateSize, state, &size) != fmi2OK) return fmi2Error;
+    if (room < size) return refuse(c, __func__, "the buffer is too small");
+    return FORWARD(fmi2SerializeFMUstate, state, bytes, size);
+}
+
+fmi2Status fmi2DeSerializeFMUstate(fmi2Component c, const fmi2Byte bytes[], size_t size, fmi2FMUstate *state) {
+    return revived(c) ? FORWARD(fmi2DeSerializeFMUstate, bytes, size, state) : fmi2Error;
+}
+
+/* What the model description does not offer. Steps never run in the background, so there is no status to give. */
+
+#define UNSUPPORTED(function, ...) \
+    fmi2Status function(fmi2Component c, ##__VA_ARGS__) { return refuse(c, #function, "not supported"); }
+
+UNSUPPORTED(fmi2CancelStep)
+UNSUPPORTED(fmi2GetDirectionalDerivative, const fmi2ValueReference unknowns[], size_t unknown_count,
+            const fmi2ValueReference knowns[], size_t known_count, const fmi2Real seeds[], fmi2Real values[])
+UNSUPPORTED(fmi2SetRealInputDerivatives, const fmi2ValueReference references[], size_t count,
+            const fmi2Integer orders[], const fmi2Real values[])
+UNSUPPORTED(fmi2GetRealOutputDerivatives, const fmi2ValueReference references[], size_t count,
+            const fmi2Integer orders[], fmi2Real values[])
+
+fmi2Status fmi2GetStatus(fmi2Component c, const fmi2StatusKind kind, fmi2Status *value) { return fmi2Discard; }
+fmi2Status fmi2GetIntegerStatus(fmi2Component c, const fmi2StatusKind kind, fmi2Integer *value) { return fmi2Discard; }
+fmi2Status fmi2GetStringStatus(fmi2Component c, const fmi2StatusKind kind, fmi2String *value) { return fmi2Discard; }

@@ -1,0 +1,31 @@
+/* The library that an FMI tool loads on Linux.
+ *
+ * pythonfmu's own library needs a Python to be in the process already, and takes the host down after an error.
+ * This one stands in front of it: python.c starts a Python, resources.c finds the FMU's files, and
+ * functions.c passes each FMI call on. It needs the C library only.
+ */
+#define _GNU_SOURCE
+#include <stdbool.h>
+
+#include "fmi2Functions.h"
+
+typedef struct {
+    char *name;
+    char *resources;
+    fmi2CallbackFunctions host;
+    fmi2CallbackFunctions relay; /* what pythonfmu is given in place of the host's */
+    bool logging;
+    fmi2Component model; /* pythonfmu's instance */
+    bool failed;         /* pythonfmu has released the model's Python objects, so a call would crash */
+} Instance;
+
+/* Write to the host's log. */
+__attribute__((format(printf, 3, 4))) void report(const Instance *, fmi2Status, const char *format, ...);
+
+/* Make sure that a Python runs in this process, or report why none can. */
+bool start_python(const Instance *);
+
+/* A path to the resources folder that pythonfmu can use, to be freed. NULL if there is none. */
+char *find_resources(const char *uri);
+
+bool is_utf8(const char *text);

@@ -1,0 +1,20 @@
+"""Builds the model in models/probe as if it were one of ours."""
+
+from pathlib import Path
+from unittest.mock import patch
+
+import fmus
+from fmus.fmi.variables import Capacity
+from orchestrator.building.builder import build_fmu
+from orchestrator.building.components import Component
+
+MODELS = Path(__file__).parent / "models"
+PROBE = Component("Probe", "probe")
+
+
+def build_probe(start_values=None, capacity=Capacity()):  # noqa: B008
+    with (
+        patch.object(fmus, "__path__", [*fmus.__path__, str(MODELS)]),
+        patch("orchestrator.building.builder.page_text", return_value="# Probe\n"),
+    ):
+        return build_fmu(PROBE, capacity, start_values)
