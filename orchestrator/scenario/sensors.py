@@ -1,7 +1,6 @@
 """The `[sensors.NAME]` tables of scenario and vehicle files."""
 
 import json
-from itertools import pairwise
 from math import radians
 from typing import Annotated, Any, Literal, Self
 
@@ -12,8 +11,8 @@ from fmus.signals.objects import Material
 from fmus.signals.sensor import MAX_RANGE, SensorType, SlotOrder
 from orchestrator.errors import unknown
 from orchestrator.files import AnyCase, Section, find_shipped, read_toml
+from orchestrator.scenario.tables import TableField, TableSpec
 
-MAX_SENSITIVITY_ROWS = 1000
 MATERIALS = [material.name.lower() for material in Material if material != Material.NONE]
 
 Pair = tuple[StrictFloat, StrictFloat]
@@ -29,17 +28,14 @@ def _right_then_left(limits: Pair) -> Pair:
     return limits
 
 
-def _rising_rows(rows: list[Pair]) -> list[Pair]:
-    for (before, _), (after, _) in pairwise(rows):
-        if after <= before:
-            raise ValueError(f"the rows are out of order: {after:g} follows {before:g}")
-    if any(gain < 0.0 for _, gain in rows):
-        raise ValueError("a sensitivity cannot be below 0")
-    return rows
+def _no_negative_gain(table: TableSpec) -> TableSpec:
+    if min(table.values) < 0.0:
+        raise ValueError("a gain cannot be below 0")
+    return table
 
 
 Limits = Annotated[Pair, AfterValidator(_right_then_left)]
-Sensitivity = Annotated[list[Pair], Field(max_length=MAX_SENSITIVITY_ROWS), AfterValidator(_rising_rows)]
+Sensitivity = Annotated[TableField, AfterValidator(_no_negative_gain)]
 Share = Annotated[StrictFloat, Field(ge=0.0, le=1.0)]
 
 
@@ -64,7 +60,7 @@ class SensorSpec(Section):
     """Turn about the line of aim; positive right side down."""
     fov_deg: Limits = (-45.0, 45.0)
     """Right and left limits of the field of view, about the line of aim; positive left."""
-    range: float = Field(200.0, gt=0.0, le=MAX_RANGE)
+    range: float = Field(200.0, ge=0.001, le=MAX_RANGE)
     """Nothing further away is seen, m."""
     far_fov_deg: Limits | None = None
     """Right and left limits of a far beam. Outside it the sensor sees only to `near_range`."""
@@ -78,12 +74,12 @@ class SensorSpec(Section):
     """Nearer objects hide farther ones."""
     slot_order: Annotated[Literal["nearest", "fixed"], AnyCase] = "nearest"
     """Slots are sorted nearest first, or fixed to the objects' numbers."""
-    range_sensitivity: Sensitivity = Field(default_factory=list)
-    """Rows of [distance in m, gain], joined by straight lines."""
-    bearing_sensitivity_deg: Sensitivity = Field(default_factory=list)
-    """Rows of [bearing from -180 to 180, gain]."""
-    elevation_sensitivity_deg: Sensitivity = Field(default_factory=list)
-    """Rows of [elevation, gain]; elevation is positive down."""
+    range_sensitivity: Sensitivity | None = None
+    """A table of [distance in m, gain]."""
+    bearing_sensitivity_deg: Sensitivity | None = None
+    """A table of [bearing from -180 to 180, gain]."""
+    elevation_sensitivity_deg: Sensitivity | None = None
+    """A table of [elevation, gain]; elevation is positive down."""
     reflectiveness: dict[str, Share] = Field(default_factory=dict)
     """Reflectiveness by material, in place of the figures for this type of sensor."""
     cycle_time: float = Field(0.0, ge=0.0, le=10.0)
@@ -151,10 +147,10 @@ class SensorSpec(Section):
             "night_range_share": self.night_range_share,
             "occlusion": self.occlusion,
             "slot_order": SlotOrder[self.slot_order.upper()].value,
-            "range_sensitivity": _json(self.range_sensitivity),
-            "bearing_sensitivity": _json(_in_radians(self.bearing_sensitivity_deg)),
-            "elevation_sensitivity": _json(_in_radians(self.elevation_sensitivity_deg)),
-            "reflectiveness_map": _json(self.reflectiveness),
+            "range_sensitivity": _text(self.range_sensitivity, 1.0),
+            "bearing_sensitivity": _text(self.bearing_sensitivity_deg, radians(1.0)),
+            "elevation_sensitivity": _text(self.elevation_sensitivity_deg, radians(1.0)),
+            "reflectiveness_map": json.dumps(self.reflectiveness) if self.reflectiveness else "",
             "cycle_time": self.cycle_time,
             "latency": self.latency,
             "confirm_time": self.confirm_time,
@@ -168,9 +164,5 @@ class SensorSpec(Section):
         return {f"{instance_name}.{name}": value for name, value in values.items()}
 
 
-def _in_radians(rows: list[Pair]) -> list[Pair]:
-    return [(radians(angle), gain) for angle, gain in rows]
-
-
-def _json(table: list[Pair] | dict[str, float]) -> str:
-    return json.dumps(table) if table else ""
+def _text(table: TableSpec | None, argument_unit: float) -> str:
+    return table.text(argument_unit=argument_unit) if table else ""

@@ -1,0 +1,59 @@
+"""The lines of the ego's lane, as a camera reports them."""
+
+from __future__ import annotations
+
+from math import atan2, cos, pi, radians, remainder, sin
+from typing import NamedTuple
+
+from ..road.path import Path, stretch
+from ..signals.objects import Lane, LineType
+from ..signals.sensor import Line
+from .mount import Frame
+
+MAX_OFFSET = 10.0  # m; a line that is further to the side is not seen
+MAX_HEADING = radians(60.0)  # nor is one that runs more steeply across the view
+ABREAST = 1e-6  # m
+MAX_CORRECTIONS = 10
+
+
+class SeenLine(NamedTuple):
+    kind: int = LineType.NONE.value
+    offset: float = 0.0
+    heading: float = 0.0
+    curvature: float = 0.0
+
+    def write(self, line: Line) -> None:
+        line.type, line.offset, line.heading, line.curvature = self
+
+
+NO_LINES = (SeenLine(), SeenLine())
+
+
+class LaneFinder:
+    def __init__(self, path: Path, lane: Lane) -> None:
+        self.path, self.lane = path, lane
+        self.station: float | None = None
+
+    def find(self, frame: Frame) -> tuple[SeenLine, SeenLine]:
+        """The left line and the right. They change places for a sensor that looks back along the path."""
+        x, y, _ = frame.position
+        yaw = atan2(frame.axes.forward[1], frame.axes.forward[0])
+        self.station, _, heading, _ = self.path.project(x, y, self.station)
+        left = self._line(self.lane.left_line, self.lane.width / 2, self.station, x, y, yaw)
+        right = self._line(self.lane.right_line, -self.lane.width / 2, self.station, x, y, yaw)
+        return (left, right) if cos(heading - yaw) >= 0.0 else (right, left)
+
+    def _line(self, kind: int, offset: float, station: float, x: float, y: float, yaw: float) -> SeenLine:
+        """Newton's method finds where the line crosses the sensor's y axis."""
+        for _ in range(MAX_CORRECTIONS if kind != LineType.NONE else 0):
+            path_x, path_y, heading, curvature = self.path.pose(station)
+            dx, dy = path_x - offset * sin(heading) - x, path_y + offset * cos(heading) - y
+            ahead, aside = dx * cos(yaw) + dy * sin(yaw), dy * cos(yaw) - dx * sin(yaw)
+            angle, along = remainder(heading - yaw, pi), cos(heading - yaw)
+            if abs(angle) > MAX_HEADING or abs(aside) > MAX_OFFSET:
+                break
+            scale = stretch(curvature, offset)
+            if abs(ahead) < ABREAST:
+                return SeenLine(kind, aside, angle, curvature / scale if along > 0.0 else -curvature / scale)
+            station -= ahead / (scale * along)
+        return SeenLine()

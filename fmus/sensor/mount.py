@@ -1,0 +1,83 @@
+"""Where the sensor is, where it points and how fast it moves."""
+
+from __future__ import annotations
+
+from math import copysign, cos, sin, sqrt
+from typing import NamedTuple
+
+from ..signals.ego import EgoSignals
+
+Vector = tuple[float, float, float]
+
+
+class Axes(NamedTuple):
+    """A body's own axes, as unit vectors in its parent's."""
+
+    forward: Vector
+    left: Vector
+    up: Vector
+
+    def outward(self, x: float, y: float, z: float) -> Vector:
+        """A vector in these axes, in the parent's."""
+        (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = self
+        return x * xx + y * yx + z * zx, x * xy + y * yy + z * zy, x * xz + y * yz + z * zz
+
+    def inward(self, x: float, y: float, z: float) -> Vector:
+        """A vector in the parent's axes, in these."""
+        (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = self
+        return x * xx + y * xy + z * xz, x * yx + y * yy + z * yz, x * zx + y * zy + z * zz
+
+
+def turned(yaw: float, pitch: float, roll: float) -> Axes:
+    cos_yaw, sin_yaw = cos(yaw), sin(yaw)
+    cos_pitch, sin_pitch = cos(pitch), sin(pitch)
+    cos_roll, sin_roll = cos(roll), sin(roll)
+    lean_x, lean_y = cos_yaw * sin_pitch, sin_yaw * sin_pitch
+    return Axes(
+        (cos_yaw * cos_pitch, sin_yaw * cos_pitch, -sin_pitch),
+        (
+            lean_x * sin_roll - sin_yaw * cos_roll,
+            lean_y * sin_roll + cos_yaw * cos_roll,
+            cos_pitch * sin_roll,
+        ),
+        (
+            lean_x * cos_roll + sin_yaw * sin_roll,
+            lean_y * cos_roll - cos_yaw * sin_roll,
+            cos_pitch * cos_roll,
+        ),
+    )
+
+
+class Frame(NamedTuple):
+    """The sensor at one instant, in the world."""
+
+    position: Vector
+    axes: Axes
+    velocity: Vector
+
+
+class Mount:
+    def __init__(self, position: Vector, aim: Axes) -> None:
+        self.position = position
+        self.aim = aim
+
+    def frame(self, ego: EgoSignals, climb_rate: float, pitch_rate: float, roll_rate: float) -> Frame:
+        body = turned(ego.yaw, ego.pitch, ego.roll)
+        x, y, z = body.outward(*self.position)
+        forward, left, up = self.aim
+        cos_yaw, sin_yaw = cos(ego.yaw), sin(ego.yaw)
+        # `ego.vx` runs along the road. Pitch alone would mistake the dive under braking for a slope.
+        rise = min(abs(climb_rate), abs(ego.vx * body.forward[2]))
+        level_speed = copysign(sqrt(ego.vx**2 - rise**2), ego.vx)
+        spin_x = roll_rate * body.forward[0] - pitch_rate * sin_yaw
+        spin_y = roll_rate * body.forward[1] + pitch_rate * cos_yaw
+        spin_z = roll_rate * body.forward[2] + ego.yaw_rate
+        return Frame(
+            (ego.x + x, ego.y + y, ego.z + z),
+            Axes(body.outward(*forward), body.outward(*left), body.outward(*up)),
+            (
+                level_speed * cos_yaw - ego.vy * sin_yaw + spin_y * z - spin_z * y,
+                level_speed * sin_yaw + ego.vy * cos_yaw + spin_z * x - spin_x * z,
+                climb_rate + spin_x * y - spin_y * x,
+            ),
+        )
