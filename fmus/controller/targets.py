@@ -52,7 +52,7 @@ class TargetSelection(Block):
     vehicles = parameter(True, "1", "React to cars and trucks")
     pedestrians = parameter(True, "1", "React to pedestrians and animals that the camera has confirmed")
     two_wheelers = parameter(True, "1", "React to bicycles and scooters that the camera has confirmed")
-    confirm_time = parameter(0.1, "s", "Age at which a track is believed", 0.0, 2.0)
+    confirm_time = parameter(0.1, "s", "A track is believed once seen for this long", 0.0, 2.0)
     side_margin = parameter(0.1, "m", "Added to each side of the car's width", -0.5, 2.0)
     walker_deceleration = parameter(1.5, "m/s2", "How hard a crossing walker may yet stop", 0.01, 20.0)
     rider_deceleration = parameter(3.0, "m/s2", "How hard a crossing rider or car may yet stop", 0.01, 20.0)
@@ -74,7 +74,7 @@ class TargetSelection(Block):
         targets = []
         for number, track in tracks.items():
             stopping = self._stopping.get(track.kind)
-            if stopping is None or motion.time - track.born < self.confirm_time:
+            if stopping is None or track.seen - track.born < self.confirm_time:
                 continue
             target = Target(number, track, motion, self._front)
             if target.gap > PASSED and target.speed > ONCOMING:
