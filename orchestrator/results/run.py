@@ -1,0 +1,60 @@
+"""The result of one run."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from fmus.fmi.variables import Value
+
+Status = Literal["ok", "invalid", "error"]
+Measure = bool | int | float | None
+
+
+class Check(BaseModel):
+    """One of the protocol's tolerances, and the worst value that the run reached."""
+
+    name: str
+    worst: float
+    limit: float
+    unit: str
+    passed: bool
+
+
+class RunResult(BaseModel):
+    """What did not happen is None. A kind of test adds its own measures as further attributes."""
+
+    model_config = ConfigDict(extra="allow")
+
+    id: str
+    title: str = ""
+    status: Status
+    message: str | None = None  # why it is invalid or failed
+    score: float | None = None
+    verdict: str | None = None  # why a valid run scored under 1
+    trace: str | None = None
+
+    contact: bool | None = None
+    t_contact: float | None = None
+    impact_speed_kph: float | None = None
+    relative_impact_speed_kph: float | None = None
+    impact_location_pct: float | None = None
+    speed_reduction_kph: float | None = None
+    min_gap: float | None = None
+    t0: float | None = None
+    t_fcw: float | None = None
+    ttc_fcw: float | None = None
+    t_aeb: float | None = None
+    ttc_aeb: float | None = None
+    t_end: float | None = None
+
+    checks: list[Check] = []
+    off_protocol: list[str] = []
+    seed: int | None = None
+    fmus: dict[str, str] = {}  # each instance's FMU, by its SHA-256
+    parameters: dict[str, Value] = {}
+
+    @property
+    def measures(self) -> dict[str, Measure]:
+        names = list(RunResult.model_fields)
+        common = names[names.index("contact") : names.index("checks")]
+        return {name: getattr(self, name) for name in common} | (self.model_extra or {})
