@@ -185,6 +185,7 @@ class RoadSpec:
 
     def __init__(self, paths: Mapping[str, PathSpec], surfaces: Mapping[str, SurfaceSpec]) -> None:
         self._paths, self._surfaces = list(paths), list(surfaces)
+        self._surface_paths = [surface.path for surface in surfaces.values()]
         surface_data = []
         for name, surface in surfaces.items():
             surface_data.append(surface.data(self.path_number(surface.path, f"surfaces.{name}.path")))
@@ -201,6 +202,10 @@ class RoadSpec:
     def surface_number(self, name: str | None, key: str = "surface") -> int:
         """0 for none. `key` is named in the error."""
         return _number(self._surfaces, name, "surface", key)
+
+    def surface_on(self, path: str | None) -> int:
+        """The number of the first surface that follows a path, or that has no path if this is None; else 0."""
+        return self._surface_paths.index(path) + 1 if path in self._surface_paths else 0
 
     def _check_join(self, number: int, name: str) -> None:
         surface = self.built.surface(number)

@@ -1,0 +1,38 @@
+"""The lane-departure manoeuvre: a straight, an arc up to the heading that gives a lateral speed, hands off."""
+
+from __future__ import annotations
+
+import math
+
+from ..fmi.variables import Block, parameter
+
+MAX_LATERAL_SHARE = 0.5  # of the speed
+
+
+class Departure(Block):
+    lateral_speed = parameter(0.0, "m/s", "Speed to the left on letting go; 0 for no departure", -5.0, 5.0)
+    start_time = parameter(2.0, "s", "The wheel begins to turn into the arc", 0.0, 1e5)
+    radius = parameter(1200.0, "m", "Radius of the arc", 10.0, 1e5)
+
+
+def sideways_at_release(speed: float, lateral_speed: float, radius: float) -> float:
+    """How far to the left the ego has moved when the robot lets go."""
+    return math.copysign(radius * (1.0 - math.cos(math.asin(lateral_speed / speed))), lateral_speed)
+
+
+class DepartureArc:
+    """The offset that the manoeuvre adds to the ego's line, by station."""
+
+    def __init__(self, departure: Departure, station: float, speed: float) -> None:
+        self.start = station
+        self.radius = departure.radius
+        self.side = math.copysign(1.0, departure.lateral_speed)
+        lateral_speed = abs(departure.lateral_speed)
+        self.end = station + self.radius * lateral_speed / max(speed, lateral_speed / MAX_LATERAL_SHARE)
+
+    def at(self, station: float) -> tuple[float, float]:
+        """The offset and its slope. Past the arc, the line goes straight on."""
+        along = min(max(station, self.start), self.end) - self.start
+        across = math.sqrt(self.radius**2 - along**2)
+        slope = along / across
+        return self.side * (self.radius - across + slope * max(station - self.end, 0.0)), self.side * slope

@@ -1,0 +1,60 @@
+"""The robot's feet: holding a speed, and braking after a warning."""
+
+from __future__ import annotations
+
+from ..fmi.variables import Block, parameter
+from ..longitudinal import Longitudinal
+
+SPEED_GAIN = 1.5  # 1/s
+INTEGRAL_GAIN = 0.3  # 1/s2
+RESPONSE_TIME = 0.2  # s, of the drive and the brakes
+MAX_GAIN_TIMES_LAG = 0.35  # below 1/e, a loop with a delay does not overshoot
+MAX_INTEGRATED_ERROR = 0.3  # m/s
+MAX_TRIM = 1.0  # m/s2
+CORRECTION_RATE = 2.0  # m/s2, until an event gives another
+# The brake pedal asks for the whole deceleration, so downhill a touch of it holds the speed.
+HOLDING_BRAKE = 1e-6  # m/s2
+COASTING_DEMAND = 0.03  # m/s2; downhill, a smaller wish to speed up does not release the brake
+
+
+class BrakeRobot(Block):
+    lift_time = parameter(1.0, "s", "From the first warning to lifting off", 0.0, 60.0)
+    brake_time = parameter(1.2, "s", "From the first warning to the start of braking", 0.0, 60.0)
+    rise_time = parameter(0.2, "s", "From the start of braking to the full demand", 0.0, 60.0)
+    deceleration = parameter(4.0, "m/s2", "The full demand", 0.0, 20.0)
+
+    def demand(self, since_warning: float) -> float:
+        braking_for = since_warning - self.brake_time
+        if braking_for >= self.rise_time:
+            return self.deceleration
+        return self.deceleration * braking_for / self.rise_time if braking_for > 0.0 else 0.0
+
+
+class SpeedHolder:
+    def __init__(self, car: Longitudinal, speed: float) -> None:
+        self.car = car
+        self.set_speed = speed
+        self.rate = CORRECTION_RATE
+        self.trim = 0.0
+
+    def change(self, speed: float, rate: float) -> None:
+        self.set_speed, self.rate = speed, rate
+
+    def pedals(self, speed: float, grade: float, step: float) -> tuple[float, float]:
+        """The throttle and the brake."""
+        if self.set_speed <= 0.0:
+            return 0.0, self.rate if speed > 0.0 else 0.0
+        car, error, rate = self.car, self.set_speed - speed, self.rate
+        gain = MAX_GAIN_TIMES_LAG / (RESPONSE_TIME + 1.5 * step)
+        wish = (gain if gain < SPEED_GAIN else SPEED_GAIN) * error
+        wish = rate if wish > rate else -rate if wish < -rate else wish
+        force = car.resistance(speed, grade) + car.mass * (wish + self.trim)
+        if force < 0.0:
+            return 0.0, 0.0 if wish > COASTING_DEMAND else max(-wish, HOLDING_BRAKE)
+        throttle = force / car.full_throttle_force(speed)
+        if throttle >= 1.0:
+            return 1.0, 0.0
+        if error and abs(error) < MAX_INTEGRATED_ERROR and abs(wish) < rate:
+            pace = min(gain / SPEED_GAIN, 1.0) ** 2
+            self.trim = min(max(self.trim + pace * INTEGRAL_GAIN * error * step, -MAX_TRIM), MAX_TRIM)
+        return throttle, 0.0

@@ -1,0 +1,68 @@
+"""The steering robot: the curvature that it previews, corrected for its errors in course and position."""
+
+from __future__ import annotations
+
+import math
+
+from ..signals.ego import EgoSignals
+
+# The ego's parameters that `Steering` uses, for `reads(EgoSignals, *HANDLING_PARAMETERS)`.
+HANDLING_PARAMETERS = (
+    "mass",
+    "wheelbase",
+    "cg_to_front_axle",
+    "yaw_inertia",
+    "front_cornering_stiffness",
+    "rear_cornering_stiffness",
+    "steer_lag",
+    "steering_ratio",
+)
+
+# Over distance, in units of the reach, these put the error's poles at -1 and -0.5 ± 0.22i.
+COURSE_GAIN, OFFSET_GAIN, INTEGRAL_GAIN = 2.0, 1.3, 0.3
+MIN_REACH = 2.5  # m
+MIN_PREVIEW = 0.5  # m
+LAGS_IN_REACH = 3.5  # a slow car or a long step needs gentler gains to stay stable
+MAX_APPROACH = 0.5  # rad, towards a line that is far away
+MAX_INTEGRATED_ERROR = 0.5  # m
+MAX_TRIM = 0.05  # rad at the road wheels
+MAX_STEER = 1.0  # rad at the road wheels
+MIN_STEER_SHARE = 0.2  # of the wheelbase: what is left for a car that oversteers near its critical speed
+
+
+class Steering:
+    """It knows the car as a linear single-track model, as a real robot is tuned to the car that it is in."""
+
+    def __init__(self, ego: EgoSignals, correction_time: float) -> None:
+        self.correction_time = correction_time
+        self.wheelbase, self.ratio, self.actuator_lag = ego.wheelbase, ego.steering_ratio, ego.steer_lag
+        front, rear = ego.front_cornering_stiffness, ego.rear_cornering_stiffness
+        to_front, to_rear = ego.cg_to_front_axle, ego.wheelbase - ego.cg_to_front_axle
+        self.understeer = ego.mass * (to_rear / front - to_front / rear) / ego.wheelbase
+        damping = ego.mass * (front * to_front**2 + rear * to_rear**2) + ego.yaw_inertia * (front + rear)
+        self.lag_factor = damping / (front * rear * ego.wheelbase)
+        self.trim = 0.0
+        self.adapt(ego.start_speed, 0.0)
+
+    def adapt(self, speed: float, step: float) -> None:
+        """Fit the preview and the gains to the speed."""
+        steer_per_curvature = self.wheelbase + self.understeer * speed * speed
+        self.steer_per_curvature = max(steer_per_curvature, MIN_STEER_SHARE * self.wheelbase)
+        # From the robot's inputs to the rear axle's course: a wire, half a hold, the actuator and the car.
+        lag = 1.5 * step + self.actuator_lag + self.lag_factor * speed / self.steer_per_curvature
+        self.preview = max(2.0 * lag * speed, MIN_PREVIEW)
+        self.reach = max(speed * self.correction_time, speed * LAGS_IN_REACH * lag, MIN_REACH)
+
+    def wheel_angle(self, curvature: float, course_error: float, error: float, distance: float) -> float:
+        """The steering-wheel angle. `distance` is how far the car has gone since the last call."""
+        reach = self.reach
+        if -MAX_INTEGRATED_ERROR < error < MAX_INTEGRATED_ERROR:
+            trim = self.trim - self.steer_per_curvature * INTEGRAL_GAIN * error * distance / reach**3
+            self.trim = _within(trim, MAX_TRIM)
+        approach = _within(OFFSET_GAIN / COURSE_GAIN * error / reach, MAX_APPROACH)
+        curvature -= COURSE_GAIN * (course_error + approach) / reach
+        return self.ratio * _within(math.atan(self.steer_per_curvature * curvature) + self.trim, MAX_STEER)
+
+
+def _within(value: float, limit: float) -> float:
+    return limit if value > limit else -limit if value < -limit else value
