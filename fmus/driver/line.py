@@ -35,7 +35,9 @@ class Line:
         _, _, heading, curvature = self.path.pose(station)
         return *self.path.point(station, offset), heading + math.atan(slope / stretch(curvature, offset))
 
-    def sight(self, x: float, y: float, near: float, preview: float) -> tuple[float, float, float, float, float]:
+    def sight(
+        self, x: float, y: float, near: float, preview: float
+    ) -> tuple[float, float, float, float, float]:
         """What the robot sees from a point.
 
         That is its station, its distance to the left of the line, the line's heading, the line's mean
@@ -54,4 +56,10 @@ class Line:
         offset_ahead, slope_ahead = self.offset_at(ahead)
         _, _, heading_ahead, curvature_ahead = path.pose(ahead)
         heading_ahead += math.atan(slope_ahead / stretch(curvature_ahead, offset_ahead))
-        return station, (actual - offset) * along / length, heading, (heading_ahead - heading) / preview, length
+        return (
+            station,
+            (actual - offset) * along / length,
+            heading,
+            (heading_ahead - heading) / preview,
+            length,
+        )

@@ -13,12 +13,11 @@ from ..road.road import MAX_PATHS, Road
 from ..road.tables import Table
 from ..signals.controller import ControllerSignals
 from ..signals.driver import DriverSignals, Phase
-from ..signals.ego import EgoSignals
 from ..signals.objects import SceneSignals
 from .departure import MAX_LATERAL_SHARE, Departure, DepartureArc
 from .line import Line
 from .pedals import BrakeRobot, SpeedHolder
-from .steering import HANDLING_PARAMETERS, Steering
+from .steering import HANDLING_PARAMETERS, KnownEgo, Steering
 
 START_PARAMETERS = ("start_x", "start_y", "start_yaw", "start_speed", "grade", "surface")
 FOLLOWING, ARC, HANDS_OFF = (phase.value for phase in Phase)
@@ -28,7 +27,9 @@ MIN_COURSE_SPEED = 1.0  # m/s; at a crawl the direction of the velocity means li
 class TestDriver(DriverSignals, Model):
     """The driving robot: holds speed and path, brakes after a warning and drives lane departures."""
 
-    holds_speed = parameter(True, "1", "It holds the ego's start speed; false is feet off, for cruise control")
+    holds_speed = parameter(
+        True, "1", "It holds the ego's start speed; false is feet off, for cruise control"
+    )
     holds_path = parameter(True, "1", "It steers; false is hands off, for lane centring")
     brake_robot = parameter(False, "1", "It brakes after a forward collision warning")
     robot = group(BrakeRobot)
@@ -41,7 +42,7 @@ class TestDriver(DriverSignals, Model):
     events = parameter("", "1", "Changes of speed and lane, as JSON")
 
     ego = reads(
-        EgoSignals, *START_PARAMETERS, *LONGITUDINAL_PARAMETERS, *HANDLING_PARAMETERS, *EGO_VARIABLES, "vy"
+        KnownEgo, *START_PARAMETERS, *LONGITUDINAL_PARAMETERS, *HANDLING_PARAMETERS, *EGO_VARIABLES, "vy"
     )
     controller = reads(ControllerSignals, "fcw", "brake_request")
     objects = reads(SceneSignals, "count", "road", *OBJECT_VARIABLES)
@@ -51,7 +52,9 @@ class TestDriver(DriverSignals, Model):
         self._check()
         self._start_time = time
         path = road.path(self.path) if self.path else Path.straight(ego.start_x, ego.start_y, ego.start_yaw)
-        self._line = Line(path, self.offset, Table.from_text(self.offset_table) if self.offset_table else None)
+        self._line = Line(
+            path, self.offset, Table.from_text(self.offset_table) if self.offset_table else None
+        )
         self._steering = Steering(ego, self.correction_time)
         self._holder = SpeedHolder(Longitudinal(ego), ego.start_speed)
         self._feet_on, self._system_braked, self._warning_time = self.holds_speed, False, math.inf
@@ -71,7 +74,9 @@ class TestDriver(DriverSignals, Model):
         if self.robot.brake_time < self.robot.lift_time:
             raise ValueError("robot.brake_time must not be before robot.lift_time")
         if abs(self.departure.lateral_speed) > MAX_LATERAL_SHARE * self.ego.start_speed:
-            raise ValueError(f"departure.lateral_speed must be at most {MAX_LATERAL_SHARE:.0%} of the ego's speed")
+            raise ValueError(
+                f"departure.lateral_speed must be at most {MAX_LATERAL_SHARE:.0%} of the ego's speed"
+            )
         if self.departure.lateral_speed and not self.holds_path:
             raise ValueError("departure.lateral_speed needs holds_path")
 
@@ -128,7 +133,9 @@ class TestDriver(DriverSignals, Model):
         self.station = station + distance * math.cos(course_error) / length
         self.lateral_error = error + distance * math.sin(course_error)
         hands_on = self.holds_path and self.phase != HANDS_OFF
-        self.steering_wheel = steering.wheel_angle(curvature, course_error, error, distance) if hands_on else 0.0
+        self.steering_wheel = (
+            steering.wheel_angle(curvature, course_error, error, distance) if hands_on else 0.0
+        )
         return course_error
 
     def _grade(self, x: float, y: float, yaw: float) -> float:
@@ -138,7 +145,9 @@ class TestDriver(DriverSignals, Model):
         return self.ego.grade - math.tan(pitch)
 
     def _work_pedals(self, speed: float, grade: float, duration: float) -> None:
-        self.throttle, self.brake = self._holder.pedals(speed, grade, duration) if self._feet_on else (0.0, 0.0)
+        self.throttle, self.brake = (
+            self._holder.pedals(speed, grade, duration) if self._feet_on else (0.0, 0.0)
+        )
         if self._system_braked:
             self.throttle = 0.0
 

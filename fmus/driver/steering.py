@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 
+from ..fmi.variables import parameter
 from ..signals.ego import EgoSignals
 
 # The ego's parameters that `Steering` uses, for `reads(EgoSignals, *HANDLING_PARAMETERS)`.
@@ -30,10 +31,18 @@ MAX_STEER = 1.0  # rad at the road wheels
 MIN_STEER_SHARE = 0.2  # of the wheelbase: what is left for a car that oversteers near its critical speed
 
 
+class KnownEgo(EgoSignals):
+    cg_to_front_axle = parameter(0.987, "m", "From the centre of gravity to the front axle", 0.1, 9.0)
+    yaw_inertia = parameter(2005.0, "kg.m2", "Moment of inertia in yaw", 10.0, 1e6)
+    front_cornering_stiffness = parameter(134e3, "N/rad", "Of the front axle, at its static load", 1e3, 5e6)
+    rear_cornering_stiffness = parameter(134e3, "N/rad", "Of the rear axle, at its static load", 1e3, 5e6)
+    steer_lag = parameter(0.05, "s", "Time constant of the steering", 0.001, 2.0)
+
+
 class Steering:
     """It knows the car as a linear single-track model, as a real robot is tuned to the car that it is in."""
 
-    def __init__(self, ego: EgoSignals, correction_time: float) -> None:
+    def __init__(self, ego: KnownEgo, correction_time: float) -> None:
         self.correction_time = correction_time
         self.wheelbase, self.ratio, self.actuator_lag = ego.wheelbase, ego.steering_ratio, ego.steer_lag
         front, rear = ego.front_cornering_stiffness, ego.rear_cornering_stiffness
