@@ -1,0 +1,31 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test lint
+
+run: .venv/installed
+	$(BIN)/ncapsim run cncap2021/ccr --out out
+
+test: .venv/installed-for-tests
+ifdef CI
+	$(BIN)/pytest -n auto
+else
+	$(BIN)/pytest -n auto -m "not external"
+	@echo "Left out: the tests marked external, which need more than pip can install. .ci/run runs them too."
+endif
+
+lint: .venv/installed-for-tests
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	touch $@
+
+.venv/installed-for-tests: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable ".[test]"
+	touch $@ .venv/installed
