@@ -51,7 +51,7 @@ class LaneChanges:
         self.under_way.append(LaneChange(station, -length if speed < 0.0 else length, event.lane_change))
 
     def at(self, station: float) -> tuple[float, float, float]:
-        """The offset, and its first and second derivatives by station. The curve is the least-jerk quintic."""
+        """The offset, and its first and second derivatives by station, on the least-jerk quintic."""
         offset, slope, bend = self.settled, 0.0, 0.0
         for start, length, shift in self.under_way:
             done = min(max((station - start) / length, 0.0), 1.0)

@@ -71,7 +71,7 @@ class Schedule:
         }
 
     def watch(self, time: float) -> None:
-        """Look at the gaps. Call it once a step, while the ego's and the objects' signals are those of `time`."""
+        """Look at the gaps. Call it once a step, while all the signals are those of `time`."""
         for one in self.pending:
             if one.event.trigger in ("gap", "ttc"):
                 approach = self._approaches[one.event.object]
@@ -83,7 +83,7 @@ class Schedule:
     def pop_due(
         self, time: float, end: float, station: float, speed: float, acceleration: float = 0.0
     ) -> tuple[float, Event] | None:
-        """Take the first event due from `time` to `end`, with its time. The body's motion is that at `time`."""
+        """Take the first event due from `time` to `end`, with its time. The motion is that at `time`."""
         first = None
         for one in self.pending:
             if one.event.trigger == "station":

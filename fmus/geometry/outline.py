@@ -10,6 +10,8 @@ from ..signals.objects import ObjectSignals, Shape
 
 Point = tuple[float, float]
 
+MAX_POINTS = 100
+
 # The variables that `outline_of` needs, for `reads(SceneSignals, *OUTLINE_VARIABLES)`.
 OUTLINE_VARIABLES = ("obj.shape", "obj.length", "obj.width", "obj.front", "obj.points")
 
@@ -45,7 +47,14 @@ def outline_of(body: ObjectSignals) -> Outline:
     if body.shape == Shape.SEGMENT:  # across the body, facing along its x axis
         return Outline(((0.0, body.width / 2), (0.0, -body.width / 2)), closed=False)
     closed = body.shape == Shape.POLYGON
-    points = tuple((float(x), float(y)) for x, y in json.loads(body.points or "[]"))
-    if len(points) < (3 if closed else 2):
-        raise ValueError(f"a {Shape(body.shape).name.lower()} has too few points: {len(points)}")
+    try:
+        points = tuple((float(x), float(y)) for x, y in json.loads(body.points or "[]"))
+    except (TypeError, ValueError, RecursionError) as error:
+        raise ValueError(f"points must be a JSON list of [x, y] pairs: {error}") from None
+    if not all(math.isfinite(x + y) for x, y in points):
+        raise ValueError("points must be finite")
+    least = 3 if closed else 2
+    if not least <= len(points) <= MAX_POINTS:
+        shape = Shape(body.shape).name.lower()
+        raise ValueError(f"points: a {shape} needs from {least} to {MAX_POINTS}, not {len(points)}")
     return Outline(points, closed)

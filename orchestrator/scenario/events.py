@@ -18,11 +18,11 @@ class EventSpec(Section):
     at_station: float | None = None
     """Trigger: the body's own station reaches this. On no path, that is the distance from its start."""
     at_gap: float | None = None
-    """Trigger: the gap between the ego and an object, bumper to bumper, reaches this. Below 0 is behind the ego."""
+    """Trigger: the gap from the ego to an object, bumper to bumper, reaches this. Below 0 is behind."""
     at_ttc: float | None = Field(None, gt=0)
     """Trigger: that gap, divided by the closing speed, falls to this."""
     object: str | None = None
-    """The name of the object for `at_gap` and `at_ttc`. By default the object itself; for the ego, the first."""
+    """The object of `at_gap` or `at_ttc`, by name. By default itself; for the ego, the first."""
     speed_kph: float | None = Field(None, ge=-360, le=360)
     """Action: change to this speed."""
     acceleration: float = Field(2.0, gt=0, le=1000)

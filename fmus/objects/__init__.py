@@ -1,0 +1,1 @@
+"""The MovingObjects FMU: targets and scenery."""
