@@ -48,7 +48,7 @@ class LaneChanges:
 
     def begin(self, event: Event, station: float, speed: float) -> None:
         length = max(abs(speed) * event.duration, LEAST_LENGTH_PER_SHIFT * abs(event.lane_change))
-        self.under_way.append(LaneChange(station, -length if speed < 0.0 else length, event.lane_change))
+        self.under_way.append(LaneChange(station, math.copysign(length, speed), event.lane_change))
 
     def at(self, station: float) -> tuple[float, float, float]:
         """The offset, and its first and second derivatives by station, on the least-jerk quintic."""

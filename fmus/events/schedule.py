@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
+from ..road.path import Path
 from ..signals.ego import EgoSignals
 from ..signals.objects import ObjectSignals
 from .approach import Approach, Gaps
@@ -60,11 +61,11 @@ class Schedule:
         station: float,
         ego: EgoSignals,
         objects: Sequence[ObjectSignals],
-        path: object = None,
+        path: Path | None = None,
     ) -> None:
         self.station = station
         self.pending = [Pending(event) for event in read_events(text, len(objects))]
-        self._approaches = {
+        self.approaches = {
             one.event.object: Approach(ego, objects[one.event.object - 1], path)
             for one in self.pending
             if one.event.trigger in ("gap", "ttc")
@@ -74,11 +75,16 @@ class Schedule:
         """Look at the gaps. Call it once a step, while all the signals are those of `time`."""
         for one in self.pending:
             if one.event.trigger in ("gap", "ttc"):
-                approach = self._approaches[one.event.object]
+                approach = self.approaches[one.event.object]
                 if approach.body.visible:
                     one.due = time + one.delay(approach.gaps())
                 else:
                     one.due, one.last_gap = math.inf, math.nan
+                    approach.lose_sight()
+
+    def first_due(self) -> float:
+        """The earliest end of a step in which an event can fall, if the motion stays as it was last seen."""
+        return min((one.due for one in self.pending), default=math.inf) - TIME_TOLERANCE
 
     def pop_due(
         self, time: float, end: float, station: float, speed: float, acceleration: float = 0.0

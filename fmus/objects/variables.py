@@ -2,7 +2,7 @@
 
 from enum import IntEnum
 
-from ..fmi.variables import Block, group, input_, output, parameter
+from ..fmi.variables import Block, Variable, group, input_, output, parameter
 from ..signals.objects import ObjectSignals, ObjectType
 
 G = 9.80665
@@ -30,8 +30,9 @@ class Inputs(Block):
 
 
 class SpeedTarget(Block):
-    table = parameter("", "1", "Speed by station, time or both, as JSON; empty for none")
-    gain = parameter(1.0, "1", "Factor on the table's speed", -1e3, 1e3)
+    by_station = parameter("", "1", "Speed by station, with any columns by time, as JSON; empty for none")
+    by_time = parameter("", "1", "Speed by time, added to that, as JSON; empty for none")
+    gain = parameter(1.0, "1", "Factor on the tables' speed", -1e3, 1e3)
     offset = parameter(0.0, "m/s", "Added after the gain; with no table, the whole target", -100.0, 100.0)
     negate = parameter(False, "1", "Change the target's sign, after gain and offset")
 
@@ -92,3 +93,10 @@ class MovingObject(ObjectSignals):
     rear_left = group(Corner)
     rear_right = group(Corner)
     front_right = group(Corner)
+
+    def clear_outputs(self) -> None:
+        for name, member in self.members.items():
+            if isinstance(member, Variable) and member.causality == "output":
+                setattr(self, name, member.start)
+        for corner in (self.front_left, self.rear_left, self.rear_right, self.front_right):
+            corner.x = corner.y = 0.0

@@ -1,0 +1,75 @@
+"""The MovingObjects FMU."""
+
+from __future__ import annotations
+
+from ..events.approach import EGO_VARIABLES
+from ..fmi.variables import Model, array, reads
+from ..road.road import Road
+from ..signals.ego import EgoSignals
+from ..signals.objects import SceneSignals
+from .movers import Mover, PathMover
+from .recycling import EgoOnPath, Recycler
+from .setup import mover_of, path_of
+from .variables import DrivenBy, Inputs, MovingObject
+
+MAX_INPUT = 1e9
+
+
+class MovingObjects(SceneSignals, Model):
+    """Targets and scenery, on paths or placed freely."""
+
+    obj: list[MovingObject] = array(MovingObject, "objects")  # type: ignore[assignment]
+    ego = reads(EgoSignals, *EGO_VARIABLES)
+
+    def start(self, time: float) -> None:
+        if self.count > len(self.obj):
+            raise ValueError(f"count is {self.count}, but this FMU was built for {len(self.obj)} objects")
+        # An earlier start, with other parameters, may have left its outputs behind.
+        for signals in self.obj:
+            if signals.visible:
+                signals.clear_outputs()
+        self._start_time = time
+        road, in_use = Road.from_text(self.road), self.obj[: self.count]
+        self._movers: list[Mover] = []
+        for number, signals in enumerate(in_use, 1):
+            try:
+                self._movers.append(mover_of(signals, road, self.ego, in_use))
+            except ValueError as error:
+                raise ValueError(f"obj[{number}]: {error}") from None
+        self._watchers = [mover for mover in self._movers if mover.schedule.approaches]
+        self._driven = [mover for mover in self._movers if mover.signals.driven_by != DrivenBy.NONE]
+        self._start_recycling(road)
+
+    def _start_recycling(self, road: Road) -> None:
+        self._recycled: list[tuple[PathMover, Recycler]] = []
+        by_path: dict[object, EgoOnPath] = {}
+        for mover in self._movers:
+            if isinstance(mover, PathMover) and mover.signals.recycle.enabled:
+                path = path_of(mover.signals, road)
+                ego = by_path.setdefault(path, EgoOnPath(self.ego, path))
+                self._recycled.append((mover, Recycler(mover.signals.recycle, ego)))
+        self._ego_on_paths = list(by_path.values())
+
+    def step(self, time: float, duration: float) -> None:
+        time -= self._start_time
+        end = time + duration
+        if self.inputs_ready:
+            for mover in self._watchers:
+                mover.watch(time)
+            for mover in self._driven:
+                self._check_inputs(mover)
+                mover.read_inputs(time)
+        for mover in self._movers:
+            mover.step(time, end)
+        if self._recycled and self.inputs_ready:
+            for ego in self._ego_on_paths:
+                ego.update(duration)
+            for recycled, recycler in self._recycled:
+                recycled.recycle(recycler, end)
+
+    def _check_inputs(self, mover: Mover) -> None:
+        for name in Inputs.members:
+            value = getattr(mover.signals.input, name)
+            if not abs(value) <= MAX_INPUT:
+                number = self._movers.index(mover) + 1
+                raise ValueError(f"obj[{number}].input.{name} is {value}; it must be within ±{MAX_INPUT:g}")
