@@ -64,7 +64,9 @@ def _speed_law(signals: MovingObject, target: Target, direction: float) -> speed
     if _has_target(signals):
         return speed.AtTarget(target)
     if signals.run_up:
-        return speed.Ramp(SpeedChange(signals.start_time, 0.0, set_speed, set_speed**2 / (2 * signals.run_up)))
+        return speed.Ramp(
+            SpeedChange(signals.start_time, 0.0, set_speed, set_speed**2 / (2 * signals.run_up))
+        )
     return speed.Ramp(SpeedChange(signals.start_time, set_speed, set_speed, 1.0))
 
 
@@ -97,7 +99,11 @@ def _check(signals: MovingObject, events: list[Event]) -> None:
         (driven_by in (DrivenBy.STATION, DrivenBy.POSITION), driven, sets_station),
         (driven_by == DrivenBy.POSITION, driven, needs_course),
         (signals.run_up, "run_up", {"speed_target": has_target, "acceleration_mode": mode}),
-        (has_target and not mode, "speed_target, outside acceleration_mode,", {"set_speed": signals.set_speed}),
+        (
+            has_target and not mode,
+            "speed_target, outside acceleration_mode,",
+            {"set_speed": signals.set_speed},
+        ),
     ):
         for name, given in others.items():
             if applies and given:

@@ -67,7 +67,9 @@ class AtTarget(SpeedLaw):
         speed, by_station, by_time = target.at(station, time)
         # A step in the table that points both ways at one station holds the object there.
         self._held = speed * direction < 0.0
-        travel.speed, travel.acceleration = (0.0, 0.0) if self._held else (speed, by_time + speed * by_station)
+        travel.speed, travel.acceleration = (
+            (0.0, 0.0) if self._held else (speed, by_time + speed * by_station)
+        )
         return target.piece_end(station, travel.speed, travel.acceleration, time)
 
     def advance(self, travel: Travel, time: float, duration: float) -> None:

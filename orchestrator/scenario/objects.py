@@ -164,7 +164,9 @@ class ObjectSpec(Section):
         if self.acceleration_mode and not (self.speed_target or self.driven_by):
             raise ValueError("acceleration_mode needs a speed_target")
         if self.speed_target and self.speed_kph is not None and not self.acceleration_mode:
-            raise ValueError("speed_kph cannot go with speed_target, except as the start of acceleration_mode")
+            raise ValueError(
+                "speed_kph cannot go with speed_target, except as the start of acceleration_mode"
+            )
         if self.run_up and not self.speed_kph:
             raise ValueError("run_up needs a speed_kph other than 0")
         if self.start_time and not (self.speed_kph or self.speed_target or self.driven_by):

@@ -68,7 +68,9 @@ class PolygonSpec(Section):
     def _check(self) -> Self:
         corners = self._corners()
         if self.closed and len(corners) < 3:
-            raise ValueError("points: a closed polygon needs at least 3 corners; for a wall, set closed = false")
+            raise ValueError(
+                "points: a closed polygon needs at least 3 corners; for a wall, set closed = false"
+            )
         edges = list(pairwise([*corners, corners[0]] if self.closed else corners))
         for number, (start, end) in enumerate(edges, 1):
             if start == end:
@@ -96,7 +98,9 @@ def _meet(one: Edge, other: Edge) -> bool:
         ends, other_ends = (one[0][axis], one[1][axis]), (other[0][axis], other[1][axis])
         if max(ends) < min(other_ends) or max(other_ends) < min(ends):
             return False
-    return all(_side(edge, ends[0]) * _side(edge, ends[1]) <= 0 for edge, ends in ((one, other), (other, one)))
+    return all(
+        _side(edge, ends[0]) * _side(edge, ends[1]) <= 0 for edge, ends in ((one, other), (other, one))
+    )
 
 
 def _doubles_back(one: Edge, other: Edge) -> bool:
