@@ -33,8 +33,6 @@ NEEDS = {
     "sidestep_time": "sidestep",
     "sidestep_speed": "sidestep",
     "sidestep_hold": "sidestep",
-    "pitches_with_surface": "surface",
-    "rolls_with_surface": "surface",
 }
 EXCLUDES = {"path": ("x", "y", "yaw_deg"), "material": ("reflectiveness",), "run_up": ("speed_target",)}
 _SET_SPEED = ("speed_target", "run_up")
@@ -95,7 +93,7 @@ class ObjectSpec(Section):
     wheelbase: float | None = Field(None, ge=0.01, le=100)
     """Turns off-tracking on: the control point is the front axle, and the rear axle trails it."""
     surface: str | None = None
-    """The name of the surface that gives its height and tilt."""
+    """The surface that gives its height and tilt. By default the first that follows its path."""
     z: float | None = Field(None, ge=-1e4, le=1e4)
     """Z of the control point; on a surface, its height above that."""
     pitch_deg: float | None = Field(None, ge=-90, le=90)
@@ -194,12 +192,15 @@ class ObjectSpec(Section):
 
     def _placement(self, road: RoadSpec) -> dict[str, Value]:
         path = road.path_number(self.path)
+        surface = road.surface_number(self.surface) or road.surface_on(self.path)
+        if not surface and (self.pitches_with_surface or self.rolls_with_surface):
+            raise ValueError("surface: pitches_with_surface and rolls_with_surface need one")
         return {
             "start_x": 0.0,
             "path": path,
             "start_station": road.built.path(path).start,
             "offset_table": self.offset_table.text() if self.offset_table else "",
-            "surface": road.surface_number(self.surface),
+            "surface": surface,
         }
 
     def _motion(self, number: int, object_numbers: Mapping[str, int]) -> dict[str, Value]:

@@ -7,7 +7,6 @@ from typing import Literal
 from fmus.fmi.variables import Value
 from fmus.signals.objects import Material, ObjectType, Shape
 from orchestrator.files import Format, Section, find_shipped, load
-from orchestrator.protocol.figures import Marked, Number, Positive
 
 OTHER_NAMES = {"pedestrian": "adult"}
 
@@ -19,34 +18,36 @@ class Target(Section):
     kind: Literal["car", "truck", "pedestrian", "bicycle", "scooter", "animal", "sign", "wall"]
     """What sensors report as its type."""
     material: MaterialName
-    length: Marked[Positive]
-    width: Marked[Positive]
-    front: Marked[Number]
+    length: float
+    width: float
+    front: float
     """From the control point to the nose."""
-    height: Marked[Positive]
-    detection_height: Marked[Number]
-    viewing_angle_deg: Marked[Positive] | None = None
+    height: float
+    detection_height: float
+    viewing_angle_deg: float | None = None
     """With this it is a segment of that width, as a sign is. Without it, a rectangle."""
     tilts: bool
     """It pitches and rolls with the surface that it is on."""
     occludes: bool = True
+    marks: dict[str, Literal["sourced", "borrowed", "assumed"]]
+    """How well each figure is known."""
 
     def parameters(self) -> dict[str, Value]:
         values: dict[str, Value] = {
             "kind": ObjectType[self.kind.upper()].value,
             "material": Material[self.material.upper()].value,
-            "length": self.length.value,
-            "width": self.width.value,
-            "front": self.front.value,
-            "height": self.height.value,
-            "detection_height": self.detection_height.value,
+            "length": self.length,
+            "width": self.width,
+            "front": self.front,
+            "height": self.height,
+            "detection_height": self.detection_height,
             "pitches_with_surface": self.tilts,
             "rolls_with_surface": self.tilts,
             "occludes": self.occludes,
         }
         if self.viewing_angle_deg:
             values["shape"] = Shape.SEGMENT.value
-            values["viewing_angle"] = math.radians(self.viewing_angle_deg.value)
+            values["viewing_angle"] = math.radians(self.viewing_angle_deg)
         return values
 
 
