@@ -1,7 +1,7 @@
 """A vehicle as data: the ego's parameters and its own sensors."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,7 +10,7 @@ from pydantic import Field, field_validator
 from fmus.ego.parameters import EgoParameters
 from fmus.fmi.variables import Capacity, Value, variables_of
 from orchestrator.errors import InputError, unknown
-from orchestrator.files import Format, Section, find_shipped, load
+from orchestrator.files import Format, Section, find_shipped, read_toml, validated
 from orchestrator.scenario.sensors import SensorSpec
 from orchestrator.values import checked
 
@@ -107,21 +107,24 @@ class Vehicle:
         """
         own = {name: value for name, value in overrides.items() if name not in SCENARIO_PARAMETERS}
         try:
-            changed = type(self)(self.name, _changed(self.parameters, own), {})
+            changed = replace(self, parameters=_changed(self.parameters, own))
         except ValueError as error:
             raise InputError(f"ego: {error}") from None
-        changed.sensors.update({name: self._moved(sensor, changed) for name, sensor in self.sensors.items()})
-        return changed
+        sensors = {name: changed.remounted(sensor, self) for name, sensor in self.sensors.items()}
+        return replace(changed, sensors=sensors)
 
-    def _moved(self, sensor: SensorSpec, other: "Vehicle") -> SensorSpec:
-        """The sensor at the same share of another body's length, width and height."""
-        behind_nose = (self.front - sensor.x) / self.length
+    def remounted(self, sensor: SensorSpec, source: "Vehicle", kept: Collection[str] = ()) -> SensorSpec:
+        """A sensor from another vehicle, at the same share of this one's length, width and height.
+
+        Those of x, y and z that are in `kept` stay as they are.
+        """
+        behind_nose = (source.front - sensor.x) / source.length
         mount = {
-            "x": sensor.x + (other.front - self.front) - behind_nose * (other.length - self.length),
-            "y": sensor.y * (other.width / self.width),
-            "z": sensor.z * (other.height / self.height),
+            "x": sensor.x + (self.front - source.front) - behind_nose * (self.length - source.length),
+            "y": sensor.y * (self.width / source.width),
+            "z": sensor.z * (self.height / source.height),
         }
-        return sensor.model_copy(update=mount)
+        return sensor.model_copy(update={axis: mount[axis] for axis in mount if axis not in kept})
 
 
 def load_vehicle(name_or_path: str, relative_to: Path | None = None) -> Vehicle:
@@ -129,8 +132,14 @@ def load_vehicle(name_or_path: str, relative_to: Path | None = None) -> Vehicle:
     path = (relative_to or Path()) / name_or_path
     if not path.suffix and Path(name_or_path).name == name_or_path:
         path = find_shipped("vehicles", "vehicle", name_or_path)
-    file = load(VehicleFile, path)
-    sensors = file.sensors
-    if sensors is None:
-        sensors = load_vehicle(DEFAULT_VEHICLE).with_parameters(file.ego).sensors
-    return Vehicle(file.name or path.stem, file.ego, sensors)
+    table = read_toml(path)
+    file = validated(VehicleFile, table, str(path))
+    name = file.name or path.stem
+    if file.sensors is None:
+        return replace(load_vehicle(DEFAULT_VEHICLE).with_parameters(file.ego), name=name)
+    # The presets' mountings are for the default car, so those that the file leaves out must move.
+    bare, default = Vehicle(name, file.ego, {}), Vehicle(DEFAULT_VEHICLE, DEFAULTS, {})
+    sensors = {
+        key: bare.remounted(spec, default, table["sensors"][key]) for key, spec in file.sensors.items()
+    }
+    return replace(bare, sensors=sensors)

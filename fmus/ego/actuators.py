@@ -33,7 +33,7 @@ class Brake:
 
     def approach(self, target: float, duration: float) -> None:
         reach = self.jerk * duration
-        self.deceleration = min(max(target, self.deceleration - reach, 0.0), self.deceleration + reach)
+        self.deceleration = min(max(target, self.deceleration - reach), self.deceleration + reach)
 
 
 class Drive:

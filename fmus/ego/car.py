@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from math import ceil
+from math import ceil, inf
 
 from ..longitudinal import Longitudinal
 from .actuators import SAME_TIME, Brake, Drive, Steering
@@ -13,7 +13,8 @@ from .parameters import EgoParameters
 MAX_SUB_STEP = 0.01
 HOLD_SPEED = 1e-12  # a brake demand that only keeps the car from gaining speed
 ABS_HEADROOM = 1.05
-FORCE_TOLERANCE = 1e-3
+FORCE_TOLERANCE = 1e-3  # N
+SMALL_RAMP = 0.05  # m/s2; a smaller change of braking is not worth a sub-step of its own
 
 
 class Car:
@@ -29,10 +30,11 @@ class Car:
         throttle = longitudinal.trim_throttle(speed, ground.grade)
         self.drive = Drive(ego.drive_lag, throttle * longitudinal.full_throttle_force(speed))
         self.drive.throttle = throttle
-        surplus = max(-longitudinal.resistance(speed, ground.grade) / ego.mass, 0.0) if speed else 0.0
+        self.resistance = longitudinal.resistance(speed, ground.grade)
+        surplus = max(-self.resistance / ego.mass, 0.0) if speed else 0.0
         self.brake = Brake(ego.brake_delay, ego.brake_jerk, HOLD_SPEED if surplus else 0.0, surplus)
-        self.rolling_drag = longitudinal.rolling_resistance * ego.mass * ground.pull_down
-        self.tyre_demand = self.drive.force - self.rolling_drag - ego.mass * surplus
+        rolling_drag = longitudinal.rolling_resistance * ego.mass * ground.pull_down
+        self.tyre_demand = self.drive.force - rolling_drag - ego.mass * surplus
         if speed:
             self.chassis.accelerate(self.tyre_demand, longitudinal.drag_factor * speed * speed, 0.0, 0.0)
 
@@ -49,11 +51,13 @@ class Car:
         return max(self.brake.deceleration - withheld, 0.0)
 
     def advance(self, time: float, duration: float) -> None:
-        """Sub-steps end where a brake demand arrives, so the dead time is exact."""
-        chassis = self.chassis
+        """Sub-steps end where a brake demand arrives and where it is reached, so neither is rounded."""
+        chassis, brake = self.chassis, self.brake
         left = duration
         while left > 0.0:
-            span = self.brake.take_arrivals(time + duration - left)
+            span = brake.take_arrivals(time + duration - left)
+            if brake.demand or brake.deceleration:
+                span = min(span, self.ramp_time())
             if span > left - SAME_TIME:
                 span = left
             longest = MAX_SUB_STEP
@@ -64,37 +68,45 @@ class Car:
             self.sub_step(span)
             left -= span
 
+    def ramp_time(self) -> float:
+        change = abs(self.brake_target() - self.brake.deceleration)
+        return change / self.brake.jerk if change > SMALL_RAMP else inf
+
+    def brake_target(self) -> float:
+        """The brakes' force per unit of mass that makes the demand the car's total deceleration."""
+        if not self.brake.demand:
+            return 0.0
+        chassis = self.chassis
+        # Braking far beyond what the tyres pass on would only delay the release.
+        grip = ABS_HEADROOM * (chassis.front.limit + chassis.rear.limit)
+        force = self.drive.force + min(chassis.mass * self.brake.demand - self.resistance, grip)
+        return max(force / chassis.mass, 0.0)
+
+    def drive_target(self, limit: float) -> float:
+        drive = self.drive
+        force = drive.throttle * limit
+        if drive.acceleration_request > 0.0:
+            return max(force, min(self.chassis.mass * drive.acceleration_request + self.resistance, limit))
+        return force
+
     def sub_step(self, duration: float) -> None:
         chassis, ground, longitudinal = self.chassis, self.ground, self.longitudinal
-        mass = chassis.mass
+        drive, brake, mass = self.drive, self.brake, chassis.mass
         speed = chassis.vx + duration * chassis.vx_rate
         drag = longitudinal.drag_factor * speed * speed
-        self.rolling_drag = longitudinal.rolling_resistance * mass * ground.pull_down
-        resistance = drag + self.rolling_drag + mass * (ground.pull_back + chassis.turning_drag)
-        driven = self.work_pedals(speed, resistance, duration)
+        rolling_drag = longitudinal.rolling_resistance * mass * ground.pull_down
+        self.resistance = drag + rolling_drag + mass * (ground.pull_back + chassis.turning_drag)
+
+        driven = not brake.demand and (drive.throttle > 0.0 or drive.acceleration_request > 0.0)
+        limit = longitudinal.full_throttle_force(speed)
+        drive.approach(self.drive_target(limit) if driven else 0.0, limit, duration)
+        if brake.demand or brake.deceleration:
+            brake.approach(self.brake_target(), duration)
         self.steering.advance(duration)
         chassis.sway(duration)
-        self.tyre_demand = self.drive.force - self.rolling_drag - mass * self.brake.deceleration
+
+        self.tyre_demand = drive.force - rolling_drag - mass * brake.deceleration
         if driven or not chassis.standing:
             chassis.standing = False
             chassis.advance(self.tyre_demand, drag, self.steering.angle, duration)
-            if ground.surface is not None:
-                ground.feel(chassis.x, chassis.y, chassis.yaw)
-
-    def work_pedals(self, speed: float, resistance: float, duration: float) -> bool:
-        """Advance the drive and the brake, and say whether the car is being driven."""
-        drive, brake, mass = self.drive, self.brake, self.chassis.mass
-        limit = self.longitudinal.full_throttle_force(speed)
-        if brake.demand > 0.0:
-            drive.approach(0.0, limit, duration)
-            # Braking beyond what the tyres pass on would only delay the release.
-            grip = ABS_HEADROOM * (self.chassis.front.limit + self.chassis.rear.limit) / mass
-            brake.approach(drive.force / mass + min(brake.demand - resistance / mass, grip), duration)
-            return False
-        target = drive.throttle * limit
-        if drive.acceleration_request > 0.0:
-            target = max(target, min(mass * drive.acceleration_request + resistance, limit))
-        drive.approach(target, limit, duration)
-        if brake.deceleration:
-            brake.approach(0.0, duration)
-        return drive.throttle > 0.0 or drive.acceleration_request > 0.0
+            ground.feel(chassis.x, chassis.y, chassis.yaw)
