@@ -35,7 +35,7 @@ class Chassis:
 
         self.x, self.y, self.yaw = ego.start_x, ego.start_y, ego.start_yaw
         self.vx, self.vy, self.yaw_rate = ego.start_speed, 0.0, 0.0
-        self.vx_rate = self.vy_rate = self.yaw_acceleration = self.ay = 0.0
+        self.vx_rate = self.vy_rate = self.yaw_acceleration = self.ax = self.ay = 0.0
         self.turning_drag = 0.0  # the deceleration that comes from turning
         self.front_slip_angle = self.rear_slip_angle = 0.0
         self.tyre_force = 0.0  # along the wheels, both axles together
@@ -48,7 +48,7 @@ class Chassis:
     def sway(self, duration: float) -> None:
         """Let the body pitch and roll, and move load between the axles."""
         ground = self.ground
-        self.pitch.advance(self.vx_rate - self.vy * self.yaw_rate + ground.pull_back, duration)
+        self.pitch.advance(self.ax + ground.pull_back, duration)
         if self.ay or self.roll.carried or ground.pull_right:
             self.roll.advance(self.ay + ground.pull_right, duration)
         self.share_load()
@@ -80,7 +80,7 @@ class Chassis:
         if self.runs_straight(steer):
             rear = self.rear.straight_force(self.rear_demand(demand, 0.0))
             self.tyre_force = rear + self.front.straight_force(demand - rear)
-            self.vx_rate = (self.tyre_force - drag) / mass - ground.pull_back
+            self.vx_rate = self.ax = (self.tyre_force - drag) / mass - ground.pull_back
             return
         vx = max(self.vx + ahead * self.vx_rate, 0.0)
         vy = self.vy + ahead * self.vy_rate
@@ -97,9 +97,9 @@ class Chassis:
 
         self.tyre_force = along + rear_x
         self.turning_drag = (along - front_x) / mass - vy * yaw_rate
-        self.vx_rate = (self.tyre_force - drag) / mass - ground.pull_back - self.turning_drag
+        self.ax = (front_x + rear_x - drag) / mass - ground.pull_back
         self.ay = (front_y + rear_y) / mass - ground.pull_right
-        self.vy_rate = self.ay - vx * yaw_rate
+        self.vx_rate, self.vy_rate = self.ax + vy * yaw_rate, self.ay - vx * yaw_rate
         self.yaw_acceleration = (self.to_front * front_y - self.to_rear * rear_y) / self.yaw_inertia
         self.front_slip_angle, self.rear_slip_angle = atan(front_slip), atan(rear_slip)
 
@@ -135,5 +135,5 @@ class Chassis:
 
     def stand(self) -> None:
         self.standing = True
-        self.vx_rate = self.vy_rate = self.yaw_acceleration = self.ay = self.turning_drag = 0.0
+        self.vx_rate = self.vy_rate = self.yaw_acceleration = self.ax = self.ay = self.turning_drag = 0.0
         self.front_slip_angle = self.rear_slip_angle = 0.0

@@ -19,11 +19,7 @@ MAX_TYRE_RATE = 5000.0  # m/s2; a car's is about 400
 
 class EgoParameters(EgoSignals):
     mu = parameter(1.0, "1", "Peak tyre-road friction; a surface's friction multiplies it", 0.01, 2.0)
-    cg_to_front_axle = parameter(0.987, "m", "From the centre of gravity to the front axle", 0.1, 9.0)
     cg_height = parameter(0.55, "m", "Height of the centre of gravity", 0.0, 2.5)
-    yaw_inertia = parameter(2005.0, "kg.m2", "Moment of inertia in yaw", 10.0, 1e6)
-    front_cornering_stiffness = parameter(134e3, "N/rad", "Of the front axle, at its static load", 1e3, 5e6)
-    rear_cornering_stiffness = parameter(134e3, "N/rad", "Of the rear axle, at its static load", 1e3, 5e6)
     stiffness_load_sensitivity = parameter(
         0.5, "1", "How far cornering stiffness lags load; 0 is in proportion", 0.0, 0.8
     )
@@ -38,7 +34,6 @@ class EgoParameters(EgoSignals):
     rear_grip_limit = parameter(
         0.85, "1", "Share of peak friction held by ABS and traction control, rear", 0.3, 0.99
     )
-    steer_lag = parameter(0.05, "s", "Time constant of the steering", 0.001, 2.0)
     max_steer = parameter(0.6, "rad", "Largest road-wheel angle", 0.05, 1.0)
     max_steer_rate = parameter(1.0, "rad/s", "Fastest change of the road-wheel angle", 0.01, 100.0)
     pitch_gradient = parameter(0.005, "rad.s2/m", "Pitch of the body per unit of deceleration", 0.0, 0.03)

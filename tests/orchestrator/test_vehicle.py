@@ -110,3 +110,8 @@ def test_a_wrong_name_path_or_override_is_refused(tmp_path):
         load_vehicle(str(tmp_path / "absent.toml"))
     with pytest.raises(InputError, match=r"track .* must not exceed width"):
         load_vehicle("fit").with_parameters({"width": 1.2})
+
+
+def test_the_example_in_the_docs_loads(vehicle_from):
+    page = (SHIPPED.parent / "docs" / "vehicles.md").read_text(encoding="utf-8")
+    assert vehicle_from(page.split("```toml")[1].split("```")[0]).sensors["radar"].x == approx(4.3)

@@ -114,7 +114,10 @@ def test_braking_and_steering_share_the_friction(drive, mu):
 
 def test_full_braking_in_a_fast_bend_does_not_spin(drive):
     steer = 4.0 * (WHEELBASE / 28.0**2 + UNDERSTEER)
-    inputs = lambda time: {STEER: steer, BRAKE: 20.0 * (time > 2.0), **HOLD_SPEED}  # noqa: E731
+
+    def inputs(time):
+        return {STEER: steer, BRAKE: 20.0 * (time > 2.0), **HOLD_SPEED}
+
     trace = drive(6.0, {"start_speed": 28.0}, inputs, step=0.05)
     assert np.abs(trace["rear_slip_angle"]).max() < math.radians(5.0)
     assert trace["vx"][-1] == 0.0
@@ -138,7 +141,7 @@ def test_the_steering_keeps_to_its_rate_and_its_stop(drive):
 
 
 def test_banking_pulls_the_car_downhill(drive):
-    road = {"surface": 1, "objects.road": json.dumps({"surfaces": [{"banking": 0.05}]})}
+    road = {"surface": 1, "objects.road": json.dumps({"surfaces": [{"banking": {"points": [[0.0, 0.05]]}}]})}
     trace = drive(2.0, {"start_speed": 20.0, **road}, HOLD_SPEED, step=0.5)
     pull = G * math.sin(math.atan(0.05))
     assert trace["yaw_rate"][-1] == approx(-UNDERSTEER * pull * 20 / (WHEELBASE + UNDERSTEER * 400), rel=0.01)
@@ -148,7 +151,10 @@ def test_banking_pulls_the_car_downhill(drive):
 
 def test_a_swerve_under_braking_converges_as_the_step_shrinks(drive):
     def end_point(step):
-        inputs = lambda time: {STEER: 0.04 if time < 1.0 else -0.04, BRAKE: 6.0 * (time >= 0.5)}  # noqa: E731
+
+        def inputs(time):
+            return {STEER: 0.04 if time < 1.0 else -0.04, BRAKE: 6.0 * (time >= 0.5)}
+
         trace = drive(4.0, {"start_speed": 18.0}, inputs, step)
         return complex(trace["x"][-1], trace["y"][-1])
 

@@ -123,7 +123,9 @@ def test_coasting_follows_drag_and_rolling_resistance():
 @pytest.mark.parametrize("grade", [-0.3, 0.0, 0.3])
 @pytest.mark.parametrize("speed", [0.0, 3.0])
 def test_a_stopped_car_stays_stopped_with_the_brake_released(speed, grade):
-    inputs = lambda time: {BRAKE: 6.0 if speed and time < 1.2 else 0.0, "driver.steering_wheel": 3.0}  # noqa: E731
+    def inputs(time):
+        return {BRAKE: 6.0 if speed and time < 1.2 else 0.0, "driver.steering_wheel": 3.0}
+
     trace = drive(3.0, {"start_speed": speed, "grade": grade}, inputs, step=0.1)
     for name in ("x", "y", "yaw"):
         assert np.ptp(trace[name][12:]) == 0.0
@@ -170,8 +172,16 @@ def test_it_climbs_a_surface():
 
 
 def test_a_surfaces_friction_multiplies_mu():
-    on_ice = drive(4.0, {"mu": 0.8, **on_surface(friction=0.5)}, {BRAKE: 20.0}, step=0.5)
+    on_ice = drive(4.0, {"mu": 0.8, **on_surface(friction={"points": [[0.0, 0.5]]})}, {BRAKE: 20.0}, step=0.5)
     assert on_ice["x"] == approx(drive(4.0, {"mu": 0.4}, {BRAKE: 20.0}, step=0.5)["x"])
+
+
+def test_the_front_axle_meets_a_patch_of_ice_first():
+    patch = on_surface(friction={"kind": "step", "points": [[0.0, 1.0], [20.0, 0.2]]})
+    trace = drive(1.5, {"start_speed": 25.0, "cg_height": 0.0, **patch, **NO_RESISTANCE}, {BRAKE: 20.0})
+    front, rear = 0.97 * G * (WHEELBASE - CG_TO_FRONT) / WHEELBASE, 0.85 * G * CG_TO_FRONT / WHEELBASE
+    expected = [front + rear, 0.2 * front + rear, 0.2 * (front + rear)]
+    assert np.interp([16.0, 19.0, 22.0], trace["x"], -trace["ax"]) == approx(expected)
 
 
 def test_a_restored_state_keeps_the_demands_that_wait():
