@@ -1,4 +1,4 @@
-"""The lane-departure manoeuvre: a straight, an arc up to the heading that gives a lateral speed, hands off."""
+"""The lane-departure manoeuvre: a straight, an arc up to a lateral speed, and hands off."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import math
 from ..fmi.variables import Block, parameter
 
 MAX_LATERAL_SHARE = 0.5  # of the speed
+RELEASE_SHORTFALL = 0.02  # m/s of lateral speed, which the yaw that is still building makes up
 
 
 class Departure(Block):
@@ -29,6 +30,11 @@ class DepartureArc:
         self.side = math.copysign(1.0, departure.lateral_speed)
         lateral_speed = abs(departure.lateral_speed)
         self.end = station + self.radius * lateral_speed / max(speed, lateral_speed / MAX_LATERAL_SHARE)
+
+    def is_done(self, station: float, lateral_speed_error: float, preview: float) -> bool:
+        """Past the arc, and up to the lateral speed; or so far past that something holds the car back."""
+        up_to_speed = self.side * lateral_speed_error >= -RELEASE_SHORTFALL
+        return station >= (self.end if up_to_speed else self.end + preview)
 
     def at(self, station: float) -> tuple[float, float]:
         """The offset and its slope. Past the arc, the line goes straight on."""

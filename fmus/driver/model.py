@@ -91,10 +91,13 @@ class TestDriver(DriverSignals, Model):
         self._steering.adapt(speed, duration)
         if self._schedule.pending:
             self._take_events(now, duration)
-        if self.departure.lateral_speed:
-            self._depart(now, duration)
         course = ego.yaw + math.atan(ego.vy / (speed if speed > MIN_COURSE_SPEED else MIN_COURSE_SPEED))
-        self._steer(ego.x, ego.y, course, speed, duration)
+        if self.departure.lateral_speed and self.phase == FOLLOWING:
+            self._begin_arc(now, duration)
+        course_error = self._steer(ego.x, ego.y, course, speed, duration)
+        arc = self._line.departure
+        if arc and arc.is_done(self.station, speed * course_error, self._steering.preview):
+            self.phase, self.steering_wheel = HANDS_OFF, 0.0
         if self.controller.brake_request > 0.0:
             self._system_braked = True
         self._work_pedals(speed, self._grade(ego.x, ego.y, ego.yaw), duration)
@@ -116,14 +119,11 @@ class TestDriver(DriverSignals, Model):
         """The station at which the line may bend, for the wheel to start turning after `delay`."""
         return self.station + self.ego.vx * delay + self._steering.preview
 
-    def _depart(self, now: float, duration: float) -> None:
-        arc, delay = self._line.departure, self.departure.start_time - now
-        if arc is None:
-            if delay <= duration + TIME_TOLERANCE:
-                self._line.departure = DepartureArc(self.departure, self._first_steerable(delay), self.ego.vx)
-                self.phase = ARC
-        elif self.station + self.ego.vx * duration >= arc.end:
-            self.phase = HANDS_OFF
+    def _begin_arc(self, now: float, duration: float) -> None:
+        delay = self.departure.start_time - now
+        if delay <= duration + TIME_TOLERANCE:
+            self._line.departure = DepartureArc(self.departure, self._first_steerable(delay), self.ego.vx)
+            self.phase = ARC
 
     def _steer(self, x: float, y: float, course: float, speed: float, duration: float) -> float:
         """Set the wheel, and the station and error expected after `duration`. Gives the error in course."""

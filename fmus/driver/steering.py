@@ -26,6 +26,7 @@ MIN_PREVIEW = 0.5  # m
 LAGS_IN_REACH = 3.5  # a slow car or a long step needs gentler gains to stay stable
 MAX_APPROACH = 0.5  # rad, towards a line that is far away
 MAX_INTEGRATED_ERROR = 0.5  # m
+STALLED_SHARE = 0.05  # of the error, closed within one reach
 MAX_TRIM = 0.05  # rad at the road wheels
 MAX_STEER = 1.0  # rad at the road wheels
 MIN_STEER_SHARE = 0.2  # of the wheelbase: what is left for a car that oversteers near its critical speed
@@ -65,7 +66,8 @@ class Steering:
     def wheel_angle(self, curvature: float, course_error: float, error: float, distance: float) -> float:
         """The steering-wheel angle. `distance` is how far the car has gone since the last call."""
         reach = self.reach
-        if -MAX_INTEGRATED_ERROR < error < MAX_INTEGRATED_ERROR:
+        # An error that is large and already falling fast would only wind the trim up.
+        if abs(error) < MAX_INTEGRATED_ERROR or abs(course_error) * reach < STALLED_SHARE * abs(error):
             trim = self.trim - self.steer_per_curvature * INTEGRAL_GAIN * error * distance / reach**3
             self.trim = _within(trim, MAX_TRIM)
         approach = _within(OFFSET_GAIN / COURSE_GAIN * error / reach, MAX_APPROACH)

@@ -204,7 +204,7 @@ class RoadSpec:
         return _number(self._surfaces, name, "surface", key)
 
     def surface_on(self, path: str | None) -> int:
-        """The number of the first surface that follows a path, or that has no path if this is None; else 0."""
+        """The number of the first surface with this `path`, or 0."""
         return self._surface_paths.index(path) + 1 if path in self._surface_paths else 0
 
     def _check_join(self, number: int, name: str) -> None:
