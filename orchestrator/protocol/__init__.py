@@ -1,0 +1,1 @@
+"""Test protocols: their files, the tests that they expand to, and the points."""

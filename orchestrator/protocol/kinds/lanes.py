@@ -1,0 +1,66 @@
+"""Lane tests: the robot drives straight, steers an arc towards a line, and lets go."""
+
+import math
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from fmus.driver.departure import MAX_LATERAL_SHARE, sideways_at_release
+from orchestrator.files import AnyCase
+from orchestrator.protocol.figures import Marked, Positive
+from orchestrator.protocol.kinds.series import SIGN_OF_Y, SPARE_TIME, Driven, Series, Side, Stage, Table
+
+
+class LaneRun(Driven):
+    function: Annotated[Literal["lka", "ldw"], AnyCase]
+    line: Annotated[Literal["solid", "dashed"], AnyCase]
+    side: Side
+    lateral_speed: Annotated[float, Field(strict=True, ge=0.05, le=3.0)]
+
+    @model_validator(mode="after")
+    def _drifts(self) -> Self:
+        if self.lateral_speed > MAX_LATERAL_SHARE * self.speed:
+            raise ValueError(f"lateral_speed must be at most {MAX_LATERAL_SHARE:g} of the car's speed")
+        return self
+
+    @property
+    def title(self) -> str:
+        return f"{self.lateral_speed:g} m/s towards a {self.line} line on the {self.side}"
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        return ("steer_request",) if self.function == "lka" else ("ldw",)
+
+
+class LaneDeparture(Series[LaneRun]):
+    conditions = LaneRun
+    kind: Literal["lane_departure"]
+    lane_width: Marked[Positive]
+    """Between the centres of the lines."""
+    line_width: Marked[Positive]
+    straight_time: Marked[Positive]
+    """The robot drives straight for this long,"""
+    radius: Marked[Positive]
+    """and then on an arc of this radius."""
+
+    def layout(self, run: LaneRun, stage: Stage) -> Table:
+        vehicle, sign, radius = stage.vehicle, SIGN_OF_Y[run.side], self.radius.value
+        release_time = stage.monitor_figure("lane.release_time")
+        heading = math.asin(run.lateral_speed / run.speed)
+        tyre_edge = vehicle.wheelbase * math.sin(heading)
+        tyre_edge += (vehicle.track + vehicle.tyre_width) / 2 * math.cos(heading)
+        drift = sideways_at_release(run.speed, run.lateral_speed, radius) + run.lateral_speed * release_time
+        line_edge = (self.lane_width.value - self.line_width.value) / 2
+        at_line = self.straight_time.value + radius * heading / run.speed + release_time
+        # Long enough for a car that is turned back to drift to the other line.
+        across = self.lane_width.value / run.lateral_speed
+        duration = at_line + across + stage.monitor_figure("lane.watch_time") + SPARE_TIME
+        table = run.start(run.function, duration, y=sign * (line_edge - drift - tyre_edge))
+        table["set"] |= {
+            "driver.departure.lateral_speed": sign * run.lateral_speed,
+            "driver.departure.start_time": self.straight_time.value,
+            "driver.departure.radius": radius,
+            "monitor.lane.lateral_speed": sign * run.lateral_speed,
+        }
+        widths = {"width": self.lane_width.value, "line_width": self.line_width.value}
+        return table | {"lane": widths | {"left_line": run.line, "right_line": run.line}}

@@ -1,0 +1,31 @@
+"""A test whose scenario is written out in the protocol file."""
+
+from typing import Literal
+
+from orchestrator.protocol.kinds.series import Conditions, Series, Stage, Table
+from orchestrator.scenario.model import Scenario
+
+
+class WrittenRun(Conditions):
+    function: Literal["scenario", "false_activation"]
+    """The monitor's rule."""
+
+    @property
+    def title(self) -> str:
+        return "No warning and no braking" if self.function == "false_activation" else "Its own criteria"
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        return ()
+
+
+class Written(Series[WrittenRun]):
+    conditions = WrittenRun
+    kind: Literal["written"]
+    scenario: Scenario
+    """The tables of a scenario file."""
+
+    def layout(self, run: WrittenRun, stage: Stage) -> Table:
+        return self.scenario.model_dump(exclude_unset=True) | {
+            "set": {"monitor.rule": run.function} | self.scenario.set
+        }

@@ -1,0 +1,216 @@
+"""Loads a protocol file, or one of its items, as a suite of tests."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+from fmus.fmi.variables import Value
+from orchestrator import files
+from orchestrator.errors import InputError, unknown
+from orchestrator.protocol.kinds.series import MAX_RUNS, Conditions, Series, Stage
+from orchestrator.protocol.model import Item, Protocol
+from orchestrator.scenario.model import Scenario
+from orchestrator.vehicle import Vehicle
+
+# An id names a trace file, on any system.
+ID = re.compile(r"[a-z0-9][a-z0-9._-]{0,99}")
+
+# The parameters that a protocol decides, by what a label calls them.
+PROTOCOL_PARAMETERS = {
+    "the judging": ("monitor.*",),
+    "the driving robot": ("driver.*",),
+    "the geometry": (
+        "objects.*",
+        "ego.start_*",
+        *(f"ego.{name}" for name in ("length", "width", "front", "eye_x", "grade", "surface")),
+    ),
+    "the light": ("*.light",),
+}
+
+
+@dataclass(frozen=True)
+class Test:
+    __test__ = False  # not one of pytest's
+
+    id: str
+    item: str
+    scenario_name: str
+    weight: float
+    conditions: Conditions
+    source: str  # the file and the row that it comes from
+    protocol: Protocol = field(repr=False)
+
+    @property
+    def _series(self) -> Series[Any]:
+        return self.protocol.items[self.item].scenarios[self.scenario_name]
+
+    @property
+    def title(self) -> str:
+        return f"{self._series.title}: {self.conditions.title}"
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        """The controller's outputs without which it cannot score. Any one of them is enough."""
+        return self.conditions.needs
+
+    @property
+    def values(self) -> dict[str, Any]:
+        return self.conditions.model_dump(exclude_unset=True)
+
+    @property
+    def variable_names(self) -> list[str]:
+        """The values that `varied` can change."""
+        return [name for name, value in self.conditions if isinstance(value, float)]
+
+    def varied(self, values: Mapping[str, float]) -> "Test":
+        """The same test with other nominal values, which the geometry follows, or with errors in them."""
+        for name in values:
+            if name not in self.variable_names:
+                raise InputError(f"{self.id}: {unknown('value', name, self.variable_names)}")
+        changed = self.values | {name: float(value) for name, value in values.items()}
+        return replace(self, conditions=files.validated(type(self.conditions), changed, self.id))
+
+    def scenario(self, vehicle: Vehicle) -> Scenario:
+        protocol, item, series = self.protocol, self.protocol.items[self.item], self._series
+        parameters = protocol.parameters() | item.parameters() | series.parameters()
+        try:
+            table = series.layout(
+                self.conditions, Stage(vehicle, protocol.track, protocol.targets, parameters)
+            )
+        except ValueError as error:
+            raise InputError(f"{self.source}: {error}") from None
+        heading: dict[str, Any] = {"format": 1, "name": self.id, "description": self.title}
+        if item.sensors is not None:
+            heading["vehicle_sensors"] = item.sensors
+        return files.validated(Scenario, heading | table | {"set": parameters | table["set"]}, self.source)
+
+
+@dataclass(frozen=True)
+class Suite:
+    path: Path
+    protocol: Protocol = field(repr=False)
+    tests: list[Test] = field(repr=False)
+    part: str | None = None  # the one item that it holds; None for the whole protocol
+
+    @property
+    def name(self) -> str:
+        return f"{self.protocol.name}/{self.part}" if self.part else self.protocol.name
+
+    @property
+    def title(self) -> str:
+        return f"{self.protocol.title}: {self.items[self.part].title}" if self.part else self.protocol.title
+
+    @property
+    def items(self) -> dict[str, Item]:
+        return {self.part: self.protocol.items[self.part]} if self.part else self.protocol.items
+
+    def parts(self) -> list["Suite"]:
+        return [
+            replace(self, part=name, tests=[test for test in self.tests if test.item == name])
+            for name in self.items
+        ]
+
+    def off_protocol(self, parameters: Mapping[str, Value], step: float) -> list[str]:
+        """How a run departs from the protocol, from its step, `ego.mu` and the parameters that the user set."""
+        track, labels = self.protocol.track, []
+        friction = float(parameters.get("ego.mu", track.min_friction.value))
+        if friction < track.min_friction.value:
+            labels.append(f"friction {friction:g} is under {track.min_friction.value:g}")
+        if step > track.max_step.value:
+            labels.append(f"the step of {step:g} s is over {track.max_step.value:g} s")
+        for what, patterns in PROTOCOL_PARAMETERS.items():
+            if names := [name for name in parameters if any(fnmatchcase(name, glob) for glob in patterns)]:
+                labels.append(f"{what} is changed: {', '.join(names)}")
+        return labels
+
+
+def load_suite(name_or_file: str) -> Suite:
+    """A shipped suite or a protocol file, either of which may end in `/ITEM`."""
+    path = Path(name_or_file)
+    if path.suffix.lower() == ".toml" or path.is_file():
+        return _load(path)
+    if path.parent.suffix.lower() == ".toml" or path.parent.is_file():
+        return _part(_load(path.parent), path.name)
+    name = name_or_file.strip().lower().replace("\\", "/").rstrip("/")
+    whole, _, part = name.partition("/")
+    if whole in _shipped_files():
+        suite = _load(_shipped_files()[whole])
+        return _part(suite, part) if part else suite
+    names = [suite.name for suite in shipped_suites()]
+    if same_part := [known for known in names if known.endswith(f"/{name}")]:
+        raise InputError(f"unknown suite '{name_or_file}'; did you mean '{same_part[0]}'?")
+    raise InputError(unknown("suite", name_or_file, names))
+
+
+def shipped_suites() -> list[Suite]:
+    """Each shipped protocol, followed by its parts if it has several."""
+    wholes = [_load(path) for path in _shipped_files().values()]
+    return [suite for whole in wholes for suite in (whole, *(whole.parts() if len(whole.items) > 1 else ()))]
+
+
+def _shipped_files() -> dict[str, Path]:
+    return {path.stem: path for path in sorted((files.SHIPPED / "protocols").glob("*.toml"))}
+
+
+def _part(whole: Suite, name: str) -> Suite:
+    parts = {part.name.lower(): part for part in whole.parts()}
+    wanted = f"{whole.name}/{name}"
+    if wanted.lower() not in parts:
+        raise InputError(unknown("suite", wanted, parts))
+    return parts[wanted.lower()]
+
+
+def _load(path: Path) -> Suite:
+    protocol = files.load(Protocol, path)
+    tests: dict[str, Test] = {}
+    for item_name, item in protocol.items.items():
+        for scenario_name in item.scenarios:
+            for test in _expand(protocol, path, item_name, scenario_name):
+                if test.id in tests:
+                    raise InputError(f"{test.source}: the id '{test.id}' is taken by an earlier run")
+                if len(tests) == MAX_RUNS:
+                    raise InputError(f"{path}: there are more runs than the limit of {MAX_RUNS}")
+                tests[test.id] = test
+        _check_stops(
+            item, [test for test in tests.values() if test.item == item_name], f"{path}: items.{item_name}"
+        )
+    return Suite(path, protocol, list(tests.values()))
+
+
+def _expand(protocol: Protocol, path: Path, item_name: str, scenario_name: str) -> Iterator[Test]:
+    series: Series[Any] = protocol.items[item_name].scenarios[scenario_name]
+    for row, values, weight in series.matrix():
+        source = f"{path}: items.{item_name}.scenarios.{scenario_name}.runs[{row}]"
+        conditions = files.validated(series.conditions, values, source)
+        try:
+            series.check(conditions, protocol.track, protocol.targets)
+            test_id = _id(series.id, conditions.model_dump(exclude_unset=True))
+        except ValueError as error:
+            raise InputError(f"{source}: {error}") from None
+        yield Test(test_id, item_name, scenario_name, weight, conditions, source, protocol)
+
+
+def _id(pattern: str, values: Mapping[str, Any]) -> str:
+    def word(match: re.Match[str]) -> str:
+        name = match[1]
+        if name not in values:
+            raise ValueError(f"id: {unknown('value', name, values)}")
+        value = values[name]
+        if name == "overlap_pct" and abs(value) < 100:
+            return f"{'m' if value < 0 else 'p'}{abs(value):g}"
+        return value if isinstance(value, str) else f"{abs(value):g}"
+
+    test_id = re.sub(r"\{(\w+)\}", word, pattern).lower()
+    if not ID.fullmatch(test_id):
+        raise ValueError(f"the id '{test_id[:100]}' must be 1 to 100 Latin letters, digits, '.', '-' or '_'")
+    return test_id
+
+
+def _check_stops(item: Item, tests: list[Test], place: str) -> None:
+    functions = dict.fromkeys(test.conditions.function for test in tests)
+    for rule in item.stops.value if item.stops else ():
+        if rule.function and rule.function not in functions:
+            raise InputError(f"{place}.stops: {unknown('function', rule.function, functions)}")
