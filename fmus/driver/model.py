@@ -13,11 +13,12 @@ from ..road.road import MAX_PATHS, Road
 from ..road.tables import Table
 from ..signals.controller import ControllerSignals
 from ..signals.driver import DriverSignals, Phase
+from ..signals.ego import EgoSignals
 from ..signals.objects import SceneSignals
 from .departure import MAX_LATERAL_SHARE, Departure, DepartureArc
 from .line import Line
 from .pedals import BrakeRobot, SpeedHolder
-from .steering import HANDLING_PARAMETERS, KnownEgo, Steering
+from .steering import HANDLING_PARAMETERS, Steering
 
 START_PARAMETERS = ("start_x", "start_y", "start_yaw", "start_speed", "grade", "surface")
 FOLLOWING, ARC, HANDS_OFF = (phase.value for phase in Phase)
@@ -42,7 +43,7 @@ class TestDriver(DriverSignals, Model):
     events = parameter("", "1", "Changes of speed and lane, as JSON")
 
     ego = reads(
-        KnownEgo, *START_PARAMETERS, *LONGITUDINAL_PARAMETERS, *HANDLING_PARAMETERS, *EGO_VARIABLES, "vy"
+        EgoSignals, *START_PARAMETERS, *LONGITUDINAL_PARAMETERS, *HANDLING_PARAMETERS, *EGO_VARIABLES, "vy"
     )
     controller = reads(ControllerSignals, "fcw", "brake_request")
     objects = reads(SceneSignals, "count", "road", *OBJECT_VARIABLES)

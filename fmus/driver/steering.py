@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 
-from ..fmi.variables import parameter
 from ..signals.ego import EgoSignals
 
 # The ego's parameters that `Steering` uses, for `reads(EgoSignals, *HANDLING_PARAMETERS)`.
@@ -26,24 +25,17 @@ MIN_PREVIEW = 0.5  # m
 LAGS_IN_REACH = 3.5  # a slow car or a long step needs gentler gains to stay stable
 MAX_APPROACH = 0.5  # rad, towards a line that is far away
 MAX_INTEGRATED_ERROR = 0.5  # m
-STALLED_SHARE = 0.05  # of the error, closed within one reach
+SMALL_ERROR = 0.2  # m
+STALLED_SHARE = 0.2  # of the error, closed within one reach
 MAX_TRIM = 0.05  # rad at the road wheels
 MAX_STEER = 1.0  # rad at the road wheels
 MIN_STEER_SHARE = 0.2  # of the wheelbase: what is left for a car that oversteers near its critical speed
 
 
-class KnownEgo(EgoSignals):
-    cg_to_front_axle = parameter(0.987, "m", "From the centre of gravity to the front axle", 0.1, 9.0)
-    yaw_inertia = parameter(2005.0, "kg.m2", "Moment of inertia in yaw", 10.0, 1e6)
-    front_cornering_stiffness = parameter(134e3, "N/rad", "Of the front axle, at its static load", 1e3, 5e6)
-    rear_cornering_stiffness = parameter(134e3, "N/rad", "Of the rear axle, at its static load", 1e3, 5e6)
-    steer_lag = parameter(0.05, "s", "Time constant of the steering", 0.001, 2.0)
-
-
 class Steering:
     """It knows the car as a linear single-track model, as a real robot is tuned to the car that it is in."""
 
-    def __init__(self, ego: KnownEgo, correction_time: float) -> None:
+    def __init__(self, ego: EgoSignals, correction_time: float) -> None:
         self.correction_time = correction_time
         self.wheelbase, self.ratio, self.actuator_lag = ego.wheelbase, ego.steering_ratio, ego.steer_lag
         front, rear = ego.front_cornering_stiffness, ego.rear_cornering_stiffness
@@ -66,10 +58,11 @@ class Steering:
     def wheel_angle(self, curvature: float, course_error: float, error: float, distance: float) -> float:
         """The steering-wheel angle. `distance` is how far the car has gone since the last call."""
         reach = self.reach
-        # An error that is large and already falling fast would only wind the trim up.
-        if abs(error) < MAX_INTEGRATED_ERROR or abs(course_error) * reach < STALLED_SHARE * abs(error):
-            trim = self.trim - self.steer_per_curvature * INTEGRAL_GAIN * error * distance / reach**3
-            self.trim = _within(trim, MAX_TRIM)
+        # An error that is large and already falling would only wind the trim up.
+        closing = course_error * error * reach < -STALLED_SHARE * error * error
+        if not closing or abs(error) < SMALL_ERROR:
+            growth = INTEGRAL_GAIN * _within(error, MAX_INTEGRATED_ERROR) * distance / reach**3
+            self.trim = _within(self.trim - self.steer_per_curvature * growth, MAX_TRIM)
         approach = _within(OFFSET_GAIN / COURSE_GAIN * error / reach, MAX_APPROACH)
         curvature -= COURSE_GAIN * (course_error + approach) / reach
         return self.ratio * _within(math.atan(self.steer_per_curvature * curvature) + self.trim, MAX_STEER)

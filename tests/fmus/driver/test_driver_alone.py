@@ -42,6 +42,7 @@ def test_it_starts_with_the_steady_steer_for_a_bend():
 def test_zeros_in_the_first_step_are_not_a_standstill():
     with driver() as robot:
         throttle = robot["throttle"]
+        robot.set({"ego.x": 0.0, "ego.vx": 0.0})
         robot.step()
         assert (robot["throttle"], robot["station"]) == (throttle, pytest.approx(0.2))
 

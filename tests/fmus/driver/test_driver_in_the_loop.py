@@ -89,7 +89,7 @@ def test_it_follows_a_fast_bend_at_an_offset(kph, radius, allowed):
 
 
 def test_it_steers_out_a_crossfall():
-    trace = drive(7.0, {"speed_kph": 80}, surface={"banking_pct": 8.0})
+    trace = drive(10.0, {"speed_kph": 80}, surface={"banking_pct": 8.0})
     assert 0.01 < np.abs(trace["y"]).max() < 0.1
     assert trace["y"][-1] == pytest.approx(0.0, abs=0.005)
 

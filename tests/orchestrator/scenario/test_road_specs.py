@@ -1,9 +1,12 @@
 import json
 import math
+import re
 import tomllib
+from pathlib import Path
 
 import pytest
 
+from fmus.road.road import Road
 from orchestrator.errors import InputError
 from orchestrator.files import validated
 from orchestrator.scenario.ego import EgoSpec
@@ -121,3 +124,14 @@ def test_faults_between_tables_name_the_key():
         road_of(CIRCLE, hill='path = "main"\ngrade_pct = 1')
     with pytest.raises(ValueError, match=r"^surface: unknown surface 'ice'"):
         read(EgoSpec, 'speed_kph = 9\nsurface = "ice"').parameters(road_of(), {})
+
+
+def test_the_examples_in_the_manual_load():
+    page = (Path(__file__).parents[3] / "docs" / "roads.md").read_text(encoding="utf-8")
+    tables = tomllib.loads("".join(re.findall(r"```toml\n(.*?)```", page, re.DOTALL)))
+    road = RoadSpec(
+        {"ring": PathSpec(**tables["paths"]["ring"])}, {"hill": SurfaceSpec(**tables["surfaces"]["hill"])}
+    )
+    assert road.built.surface(1).under(50.0, -1.0, 0.0, None)[3] == 0.3
+    raw = Road.from_text(re.findall(r"```json\n(.*?)```", page, re.DOTALL)[0])
+    assert raw.surface(1).shape(40.0, 1.0) == pytest.approx((2.02, 0.05, 0.02))
