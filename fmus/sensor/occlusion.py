@@ -22,7 +22,7 @@ class Horizon:
         self.faces: list[Face | None] = [None]
 
     def add(self, parts: list[Part]) -> bool:
-        """Say whether any of the parts is in front so far. Adding the nearest first is the fastest."""
+        """Say whether any of the parts is in front so far. Adding the widest first is the fastest."""
         in_front = False
         for part in parts:
             for right, left, face in self.uncovered([part]):

@@ -40,10 +40,17 @@ def _counter_clockwise(outline: Outline) -> Outline:
     return outline._replace(points=points[::-1]) if area < 0.0 else outline
 
 
+def _near_side(parts: list[Part]) -> list[Part]:
+    """Drop what an object hides of itself, which a tilted border might leave in view alone."""
+    own = Horizon()
+    own.add(parts)
+    return own.uncovered(parts)
+
+
 class Candidate(NamedTuple):
     """An object that may be in view, or may hide one that is. Its position is relative to the sensor."""
 
-    gap: float
+    remoteness: float  # its distance over its size
     target: Target
     x: float
     y: float
@@ -77,7 +84,7 @@ class Scanner:
             horizon = Horizon()
             hidden = {
                 candidate.target.number
-                for candidate in sorted(candidates, key=lambda candidate: candidate.gap)
+                for candidate in sorted(candidates, key=lambda candidate: candidate.remoteness)
                 if candidate.target.body.occludes
                 and not horizon.add(candidate.parts)
                 and candidate.target.body.can_be_hidden
@@ -99,9 +106,14 @@ class Scanner:
                 target.view is self.view or self.view.borders(axes, x, y, height, target.reach) is None
             ):
                 continue
-            gap = hypot(x, y) - target.reach
-            parts = parts_of(target.outline, x, y, body.yaw, from_outside=gap > 0.0)
-            candidates.append(Candidate(gap, target, x, y, height, parts, borders))
+            distance = hypot(x, y)
+            from_outside = distance > target.reach
+            parts = parts_of(target.outline, x, y, body.yaw, from_outside)
+            if borders and (not from_outside or body.shape in (Shape.POLYGON, Shape.POLYLINE)):
+                parts = _near_side(parts)
+            candidates.append(
+                Candidate(distance / (target.reach or 1.0), target, x, y, height, parts, borders)
+            )
         return candidates
 
     def _sight(

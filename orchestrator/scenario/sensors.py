@@ -4,7 +4,7 @@ import json
 from math import radians
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, StrictFloat, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, StrictFloat, field_validator, model_validator
 
 from fmus.fmi.variables import Value
 from fmus.signals.objects import Material
@@ -14,17 +14,24 @@ from orchestrator.files import AnyCase, Section, find_shipped, read_toml
 from orchestrator.scenario.tables import TableField, TableSpec
 
 MATERIALS = [material.name.lower() for material in Material if material != Material.NONE]
+LIMITS_RULE = (
+    "give the right limit, then a greater left one, within ±360 and at most 360 apart, "
+    "such as [-45, 45] or [150, 210]"
+)
 
 Pair = tuple[StrictFloat, StrictFloat]
+
+
+def _two_limits(limits: Any) -> Any:
+    if not isinstance(limits, list | tuple) or len(limits) != 2:
+        raise ValueError(LIMITS_RULE)
+    return limits
 
 
 def _right_then_left(limits: Pair) -> Pair:
     right, left = limits
     if not -360.0 <= right < left <= min(360.0, right + 360.0):
-        raise ValueError(
-            "give the right limit, then a greater left one, within ±360 and at most 360 apart, "
-            f"such as [-45, 45] or [150, 210], not [{right:g}, {left:g}]"
-        )
+        raise ValueError(f"{LIMITS_RULE}, not [{right:g}, {left:g}]")
     return limits
 
 
@@ -34,7 +41,7 @@ def _no_negative_gain(table: TableSpec) -> TableSpec:
     return table
 
 
-Limits = Annotated[Pair, AfterValidator(_right_then_left)]
+Limits = Annotated[Pair, BeforeValidator(_two_limits), AfterValidator(_right_then_left)]
 Sensitivity = Annotated[TableField, AfterValidator(_no_negative_gain)]
 Share = Annotated[StrictFloat, Field(ge=0.0, le=1.0)]
 
