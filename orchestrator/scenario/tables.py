@@ -10,6 +10,8 @@ from orchestrator.files import AnyCase, Section
 
 
 def _long_form(table: Any) -> Any:
+    if isinstance(table, str):
+        raise ValueError(f"give a number or a table, not the text {table[:80]!r}")
     if isinstance(table, int | float):
         return {"points": [[0.0, table]]}
     return {"points": table} if isinstance(table, list | tuple) else table

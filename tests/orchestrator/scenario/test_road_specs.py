@@ -105,6 +105,7 @@ def test_the_ego_drives_on_the_surface_of_its_path_unless_told(keys, number):
         (SurfaceSpec, "height = [[5, 0], [1, 1]]", "height: the table is out of order: point 2"),
         (SurfaceSpec, "height = { columns = [0, 1], points = [[0, 1]] }", "must hold 3 numbers"),
         (SurfaceSpec, "friction = 80", "friction must be from 0.01 to 2, not 80"),
+        (SurfaceSpec, 'friction = "0.5"', "friction: give a number or a table, not the text"),
         (SurfaceSpec, "friction = true", "friction: input should be a valid number"),
         (SurfaceSpec, "height = [[0, nan]]", "finite"),
         (EgoSpec, "x = 1", "speed_kph is missing"),
