@@ -10,8 +10,8 @@ from pydantic import Field, field_validator
 from fmus.ego.parameters import EgoParameters
 from fmus.fmi.variables import Capacity, Value, variables_of
 from orchestrator.errors import InputError, unknown
-from orchestrator.files import Format, Section, find_shipped, read_toml, validated
-from orchestrator.scenario.sensors import SensorSpec
+from orchestrator.files import Format, Section, find_shipped, load
+from orchestrator.scenario.sensors import Sensors, SensorSpec
 from orchestrator.values import checked
 
 DEFAULT_VEHICLE = "fit"
@@ -51,7 +51,7 @@ class VehicleFile(Section):
     """Shown in results. The default is the file's name."""
     ego: dict[str, Any] = Field(default_factory=DEFAULTS.copy)
     """Parameters of the EgoVehicle FMU, by name. Those left out are the default car's."""
-    sensors: dict[str, SensorSpec] | None = None
+    sensors: Sensors | None = None
     """The vehicle's own sensors. Without this table it has the default car's, placed from its size."""
 
     @field_validator("ego")
@@ -113,6 +113,10 @@ class Vehicle:
         sensors = {name: changed.remounted(sensor, self) for name, sensor in self.sensors.items()}
         return replace(changed, sensors=sensors)
 
+    def fitted(self, sensor: SensorSpec) -> SensorSpec:
+        """A sensor from a file. What the file leaves out of its mounting is for the default car, so it moves."""
+        return self.remounted(sensor, Vehicle(DEFAULT_VEHICLE, DEFAULTS, {}), sensor.model_fields_set)
+
     def remounted(self, sensor: SensorSpec, source: "Vehicle", kept: Collection[str] = ()) -> SensorSpec:
         """A sensor from another vehicle, at the same share of this one's length, width and height.
 
@@ -132,14 +136,9 @@ def load_vehicle(name_or_path: str, relative_to: Path | None = None) -> Vehicle:
     path = (relative_to or Path()) / name_or_path
     if not path.suffix and Path(name_or_path).name == name_or_path:
         path = find_shipped("vehicles", "vehicle", name_or_path)
-    table = read_toml(path)
-    file = validated(VehicleFile, table, str(path))
+    file = load(VehicleFile, path)
     name = file.name or path.stem
     if file.sensors is None:
         return replace(load_vehicle(DEFAULT_VEHICLE).with_parameters(file.ego), name=name)
-    # The presets' mountings are for the default car, so those that the file leaves out must move.
-    bare, default = Vehicle(name, file.ego, {}), Vehicle(DEFAULT_VEHICLE, DEFAULTS, {})
-    sensors = {
-        key: bare.remounted(spec, default, table["sensors"][key]) for key, spec in file.sensors.items()
-    }
-    return replace(bare, sensors=sensors)
+    bare = Vehicle(name, file.ego, {})
+    return replace(bare, sensors={key: bare.fitted(sensor) for key, sensor in file.sensors.items()})

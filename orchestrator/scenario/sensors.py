@@ -4,15 +4,25 @@ import json
 from math import radians
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, StrictFloat, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    ModelWrapValidatorHandler,
+    StrictFloat,
+    field_validator,
+    model_validator,
+)
 
 from fmus.fmi.variables import Value
 from fmus.signals.objects import Material
 from fmus.signals.sensor import MAX_RANGE, SensorType, SlotOrder
 from orchestrator.errors import unknown
 from orchestrator.files import AnyCase, Section, find_shipped, read_toml
+from orchestrator.master.roles import ROLES, check_instance_name
 from orchestrator.scenario.tables import TableField, TableSpec
 
+MAX_SENSORS = 99
 MATERIALS = [material.name.lower() for material in Material if material != Material.NONE]
 LIMITS_RULE = (
     "give the right limit, then a greater left one, within ±360 and at most 360 apart, "
@@ -54,7 +64,7 @@ class SensorSpec(Section):
     type: Annotated[Literal["radar", "lidar", "camera"], AnyCase] = "radar"
     """Chooses the materials' reflectiveness. Only a camera sees less at night."""
     x: float = Field(3.38, ge=-30.0, le=30.0)
-    """Mounting ahead of the rear axle, m. The default is the default car's nose."""
+    """Mounting ahead of the rear axle, m. By default, the car's nose or the preset's place."""
     y: float = Field(0.0, ge=-10.0, le=10.0)
     """Mounting to the left, m."""
     z: float = Field(0.5, ge=0.0, le=20.0)
@@ -108,15 +118,6 @@ class SensorSpec(Section):
     sees_lane: bool = False
     """It reports the lines of the ego's lane."""
 
-    @model_validator(mode="before")
-    @classmethod
-    def _fill_from_preset(cls, table: Any) -> Any:
-        if not isinstance(table, dict) or not isinstance(table.get("preset"), str):
-            return table
-        preset = read_toml(find_shipped("sensors", "preset", table["preset"].strip()))
-        del preset["format"]
-        return preset | table
-
     @field_validator("reflectiveness")
     @classmethod
     def _known_materials(cls, by_material: dict[str, float]) -> dict[str, float]:
@@ -132,6 +133,19 @@ class SensorSpec(Section):
         if self.far_fov_deg and "near_range" not in self.model_fields_set:
             raise ValueError("far_fov_deg needs near_range, the range outside that beam")
         return self
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _fill_from_preset(cls, table: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
+        if not isinstance(table, dict) or not isinstance(table.get("preset"), str):
+            return validate(table)
+        preset = read_toml(find_shipped("sensors", "preset", table["preset"].strip()))
+        del preset["format"]
+        sensor = validate(preset | table)
+        sensor.model_fields_set.intersection_update(
+            table
+        )  # a mounting that the user left out follows the car
+        return sensor
 
     def parameters(self, instance_name: str) -> dict[str, Value]:
         """Every setting, under its full name: the FMU's own defaults are a radar's, and not ideal."""
@@ -169,6 +183,17 @@ class SensorSpec(Section):
             "sees_lane": self.sees_lane,
         }
         return {f"{instance_name}.{name}": value for name, value in values.items()}
+
+
+def _sensor_name(name: str) -> str:
+    if name in ROLES:
+        raise ValueError(f"'{name}' is the name of another instance")
+    return check_instance_name(name)
+
+
+Sensors = Annotated[
+    dict[Annotated[str, AfterValidator(_sensor_name)], SensorSpec], Field(max_length=MAX_SENSORS)
+]
 
 
 def _text(table: TableSpec | None, argument_unit: float) -> str:

@@ -1,0 +1,114 @@
+"""One scenario: what a user writes in a file, and what every protocol test expands to."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+from fmus.fmi.variables import Value
+from fmus.signals.objects import MAX_OBJECTS
+from orchestrator.files import Format, Section
+from orchestrator.scenario.criteria import Criteria
+from orchestrator.scenario.ego import EgoSpec
+from orchestrator.scenario.objects import ObjectSpec
+from orchestrator.scenario.road import LaneSpec, PathSpec, RoadSpec, SurfaceSpec
+from orchestrator.scenario.sensors import Sensors
+
+MAX_DURATION = 3600.0
+MAX_NAME_PARTS = 8
+
+
+def _flattened(table: Any, depth: int = 1) -> Any:
+    """TOML reads `ego.mu = 0.5` as a table in a table, and `"ego.mu" = 0.5` as one key. Take both."""
+    if not isinstance(table, Mapping):
+        return table
+    if depth > MAX_NAME_PARTS:
+        raise ValueError(f"a name has more than {MAX_NAME_PARTS} parts")
+    flat: dict[str, Any] = {}
+    for key, value in table.items():
+        inner = _flattened(value, depth + 1) if isinstance(value, Mapping) else {"": value}
+        for rest, leaf in inner.items():
+            name = f"{key}.{rest}" if rest else key
+            if name in flat:
+                raise ValueError(f"{name} is given twice")
+            flat[name] = leaf
+    return flat
+
+
+DottedKeys = BeforeValidator(_flattened)
+
+
+@contextmanager
+def _under(key: str) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        names_a_key = re.match(r"[\w.\[\]]+: ", str(error))
+        raise ValueError(f"{key}{'.' if names_a_key else ': '}{error}") from None
+
+
+class Scenario(Section):
+    """A drive of the ego vehicle among objects. Keys are SI unless their names say otherwise."""
+
+    format: Format = 1
+    """Version of this file format."""
+    name: str = ""
+    """A title, for tables and reports."""
+    description: str = ""
+    """Free text."""
+    duration: float = Field(10.0, gt=0, le=MAX_DURATION)
+    """The run ends after this many seconds, or at a contact."""
+    seed: int = Field(0, ge=0, lt=2**31)
+    """Seed of the sensors' noise and dropouts."""
+    light: float = Field(1.0, ge=0, le=1)
+    """From 0, night, to 1, day. It reaches the result only through the sensors."""
+    vehicle: str | None = None
+    """A shipped vehicle's name, or a vehicle file's path from this file. --vehicle overrides it."""
+    vehicle_sensors: list[str] | None = None
+    """Which of the vehicle's own sensors are wired; all by default."""
+    set: Annotated[dict[str, Value], DottedKeys] = {}
+    """FMU parameters, by the same names as --set."""
+    paths: dict[str, PathSpec] = {}
+    """Paths for the ego, the objects, the lane and the surfaces, by name."""
+    surfaces: dict[str, SurfaceSpec] = {}
+    """Road surfaces, by name."""
+    lane: LaneSpec | None = None
+    """The ego's lane and its lines."""
+    ego: EgoSpec
+    """Where the ego starts and how it is driven."""
+    objects: list[ObjectSpec] = Field([], max_length=MAX_OBJECTS)
+    """Targets and scenery, numbered from 1 in this order."""
+    sensors: Sensors = {}
+    """Sensors beside the vehicle's own. One with the name of the vehicle's own takes its place."""
+    criteria: Criteria | None = None
+    """What the run must meet to pass; by default, no contact."""
+
+    def object_numbers(self) -> dict[str, int]:
+        numbers: dict[str, int] = {}
+        for number, body in enumerate(self.objects, 1):
+            if body.name and numbers.setdefault(body.name, number) != number:
+                raise ValueError(f"objects[{number}].name: object {numbers[body.name]} is '{body.name}' too")
+        return numbers
+
+    def parameters(self) -> dict[str, Value]:
+        """The parameters that follow from all but `set` and the sensors, by their full names."""
+        road = RoadSpec(self.paths, self.surfaces)
+        numbers = self.object_numbers()
+        values: dict[str, Value] = {
+            "objects.count": len(self.objects),
+            "objects.road": road.text,
+            "monitor.rule": "scenario",
+            "monitor.duration": self.duration,
+        }
+        with _under("ego"):
+            values |= self.ego.parameters(road, numbers)
+        for number, body in enumerate(self.objects, 1):
+            with _under(f"objects[{number}]"):
+                values |= body.parameters(number, road, numbers)
+        with _under("lane"):
+            values |= self.lane.parameters(road) if self.lane else {}
+        with _under("criteria"):
+            values |= self.criteria.parameters() if self.criteria else {}
+        return values
