@@ -1,0 +1,1 @@
+"""Other makers' FMUs, tied to the bench by maps."""

@@ -1,0 +1,56 @@
+"""Converts between the units that other tools write and the bench's SI units."""
+
+import math
+import re
+from typing import NamedTuple
+
+from fmus.fmi.units import BASE_UNITS
+from orchestrator.errors import unknown
+
+
+class Unit(NamedTuple):
+    """A value in this unit, times `factor`, plus `offset`, is in the base units."""
+
+    exponents: dict[str, int]
+    factor: float = 1.0
+    offset: float = 0.0
+
+
+_DEGREE = math.pi / 180
+_MULTIPLES = {
+    "1": {"-": 1.0, "%": 0.01, "percent": 0.01},
+    "s": {"sec": 1.0, "ms": 0.001, "min": 60.0},
+    "m": {"mm": 0.001, "cm": 0.01, "km": 1000.0, "ft": 0.3048},
+    "1/m": {"1/km": 0.001},
+    "m/s": {"mps": 1.0, "km/h": 1 / 3.6, "kph": 1 / 3.6, "kmph": 1 / 3.6, "mph": 0.44704, "ft/s": 0.3048},
+    "m/s2": {"m/s/s": 1.0, "mps2": 1.0, "g": 9.80665, "ft/s2": 0.3048},
+    "rad": {"deg": _DEGREE, "°": _DEGREE, "mrad": 0.001},
+    "rad/s": {"deg/s": _DEGREE, "°/s": _DEGREE, "rpm": math.tau / 60},
+    "N": {"kN": 1000.0},
+    "W": {"kW": 1000.0},
+}
+UNITS = {name: Unit(exponents) for name, exponents in BASE_UNITS.items()} | {
+    name: Unit(BASE_UNITS[base], factor)
+    for base, named in _MULTIPLES.items()
+    for name, factor in named.items()
+}
+
+
+def _spelling(name: str) -> str:
+    return re.sub(r"[\s^*]", "", name).replace("²", "2").replace("³", "3").replace("sec", "s").lower()
+
+
+_BY_SPELLING = {_spelling(name): unit for name, unit in UNITS.items()}
+
+
+def unit_named(name: str) -> Unit:
+    if _spelling(name) not in _BY_SPELLING:
+        raise ValueError(unknown("unit", name, UNITS))
+    return _BY_SPELLING[_spelling(name)]
+
+
+def conversion(source: Unit, target: Unit) -> tuple[float, float] | None:
+    """The gain and the offset from one unit to another, or None if they measure different things."""
+    if source.exponents != target.exponents:
+        return None
+    return source.factor / target.factor, (source.offset - target.offset) / target.factor
