@@ -115,14 +115,8 @@ class Slave(Fmi2Slave):  # type: ignore[misc]
                 raise ModelError(f"no {kind} variable has the value reference {reference}")
         return [self._variables[reference] for reference in references]
 
-    def _owner(self, variable: Variable) -> object:
-        owner: Any = self._model
-        for key in variable.path[:-1]:
-            owner = owner[key] if isinstance(key, int) else getattr(owner, key)
-        return owner
-
     def _places(self, variables: list[Variable]) -> Places:
-        return [self._owner(variable) for variable in variables], [str(v.path[-1]) for v in variables]
+        return [variable.owner(self._model) for variable in variables], [str(v.path[-1]) for v in variables]
 
     def _get(self, kind: Kind, references: list[int]) -> list[Any]:
         key = (kind, *references)
@@ -147,14 +141,14 @@ class Slave(Fmi2Slave):  # type: ignore[misc]
             self._writers[key] = inputs
         for variable, value in zip(variables, values, strict=True):
             if variable.causality == "input":
-                setattr(self._owner(variable), str(variable.path[-1]), value)
+                setattr(variable.owner(self._model), str(variable.path[-1]), value)
             else:
                 self._set_parameter(variable, value)
 
     def _set_parameter(self, variable: Variable, value: Value) -> None:
         if variable.causality == "output":
             raise ModelError(f"{variable.name} is an output and cannot be set")
-        owner, attribute = self._owner(variable), str(variable.path[-1])
+        owner, attribute = variable.owner(self._model), str(variable.path[-1])
         if value == getattr(owner, attribute):
             return
         if self._initialised:

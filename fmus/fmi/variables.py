@@ -47,6 +47,12 @@ class Variable:
     name: str = ""
     path: tuple[str | int, ...] = ()  # attributes and indices from the model down to the value
 
+    def owner(self, model: Any) -> object:
+        """The part of a model that holds this variable."""
+        for key in self.path[:-1]:
+            model = model[key] if isinstance(key, int) else getattr(model, key)
+        return model
+
     def fault(self, value: Value) -> str | None:
         """Say what is wrong with a value of the right type, if anything."""
         if isinstance(value, (str, bool)):

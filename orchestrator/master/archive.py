@@ -38,6 +38,10 @@ class Archive:
     variables: dict[str, Variable]  # the scalar parameters, inputs and outputs
     addresses: dict[str, tuple[str, int]]  # each one's FMI type and value reference
 
+    @property
+    def is_pythonfmu(self) -> bool:
+        return (self.description.generationTool or "").startswith("PythonFMU")
+
 
 def open_fmu(path: Path) -> Archive:
     try:

@@ -3,7 +3,7 @@
 import ctypes
 import os
 from collections import defaultdict, deque
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,13 @@ from orchestrator.master.archive import Archive
 LOG_LINES_KEPT = 5
 MAX_LOG_LINE = 500
 WARNING = 1
-STATUS_NAMES = {2: "discard", 3: "error", 4: "fatal", 5: "pending"}
+STATUS_NAMES = {2: "discard (it ended early)", 3: "error", 4: "fatal", 5: "pending"}
+
+OnLog = Callable[[str], None] | None
+
+
+def failure_text(instance: str, fmu: Path, what: str, log: Sequence[str]) -> str:
+    return f"{instance} ({fmu.name}) {what}" + "".join(f"\n  log: {line}" for line in log[-LOG_LINES_KEPT:])
 
 
 @cache
@@ -35,8 +41,9 @@ class Instance:
     prefix: str
     state_methods: tuple[str, ...]  # FMPy's get, serialize, deserialize, set and free
 
-    def __init__(self, archive: Archive, name: str) -> None:
+    def __init__(self, archive: Archive, name: str, on_log: OnLog) -> None:
         self.archive = archive
+        self._on_log = on_log
         self.name = name
         self.log: deque[str] = deque(maxlen=LOG_LINES_KEPT)
 
@@ -56,11 +63,13 @@ class Instance:
             os.chdir(working_folder)  # FMPy stays in the library's folder when loading fails
 
     def _note(self, message: bytes | None) -> None:
-        self.log.append((message or b"").decode(errors="replace").strip()[-MAX_LOG_LINE:])
+        line = " ".join((message or b"").decode(errors="replace").split())[-MAX_LOG_LINE:]
+        self.log.append(line)
+        if self._on_log:
+            self._on_log(line)
 
     def failure(self, what: str) -> FmuError:
-        log = "".join(f"\n  log: {line}" for line in self.log)
-        return FmuError(f"{self.name} ({self.archive.path.name}) {what}{log}")
+        return FmuError(failure_text(self.name, self.archive.path, what, list(self.log)))
 
     def call(self, method: str, *arguments: Any, **options: Any) -> Any:
         """Call one of FMPy's methods."""
@@ -76,6 +85,10 @@ class Instance:
 
     def accessor(self, fmi_type: str) -> str:
         """The type's name in the names of its get and set functions."""
+        raise NotImplementedError
+
+    def dtype(self, accessor: str) -> str:
+        """numpy's name for the C type of those functions."""
         raise NotImplementedError
 
     def _by_accessor(self, names: Iterable[str]) -> dict[str, dict[str, int]]:
@@ -130,8 +143,8 @@ class Fmi2Instance(Instance):
     prefix = "fmi2"
     state_methods = ("getFMUstate", "serializeFMUstate", "deSerializeFMUstate", "setFMUstate", "freeFMUstate")
 
-    def __init__(self, archive: Archive, name: str) -> None:
-        super().__init__(archive, name)
+    def __init__(self, archive: Archive, name: str, on_log: OnLog) -> None:
+        super().__init__(archive, name, on_log)
         self._load(fmi2.FMU2Slave)
         self.fmu.callbacks = _fmi2_callbacks(self)
         self.fmu.component = self.fmu.fmi2Instantiate(
@@ -141,22 +154,22 @@ class Fmi2Instance(Instance):
             self._resource_uri().encode(),
             ctypes.byref(self.fmu.callbacks),
             False,
-            self._is_pythonfmu(),  # which drops even fatal messages unless logging is on
+            archive.is_pythonfmu,  # which drops even fatal messages unless logging is on
         )
         if self.fmu.component is None:
             raise self.failure("could not be instantiated")
 
-    def _is_pythonfmu(self) -> bool:
-        return (self.archive.description.generationTool or "").startswith("PythonFMU")
-
     def _resource_uri(self) -> str:
         resources = self.archive.folder / "resources"
-        if self._is_pythonfmu() and "%" not in str(resources):  # it does not decode a URI
+        if self.archive.is_pythonfmu and "%" not in str(resources):  # it does not decode a URI
             return "file:///" + resources.as_posix().lstrip("/")
         return resources.as_uri()
 
     def accessor(self, fmi_type: str) -> str:
         return "Integer" if fmi_type == "Enumeration" else fmi_type
+
+    def dtype(self, accessor: str) -> str:
+        return "float64" if accessor == "Real" else "intc"
 
     def initialise(self, values: Mapping[str, Value]) -> None:
         self.call("setupExperiment", startTime=0.0)
@@ -204,8 +217,8 @@ class Fmi3Instance(Instance):
     prefix = "fmi3"
     state_methods = ("getFMUState", "serializeFMUState", "deserializeFMUState", "setFMUState", "freeFMUState")
 
-    def __init__(self, archive: Archive, name: str) -> None:
-        super().__init__(archive, name)
+    def __init__(self, archive: Archive, name: str, on_log: OnLog) -> None:
+        super().__init__(archive, name, on_log)
         self._load(fmi3.FMU3Slave)
         try:
             self.fmu.instantiate(logMessage=lambda _environment, _status, _category, text: self._note(text))
@@ -214,6 +227,9 @@ class Fmi3Instance(Instance):
 
     def accessor(self, fmi_type: str) -> str:
         return "Int64" if fmi_type == "Enumeration" else fmi_type
+
+    def dtype(self, accessor: str) -> str:
+        return "bool" if accessor == "Boolean" else accessor.lower()
 
     def initialise(self, values: Mapping[str, Value]) -> None:
         self.set(values)
@@ -226,6 +242,6 @@ class Fmi3Instance(Instance):
             raise self.failure("ended the simulation early")
 
 
-def instantiate(archive: Archive, name: str) -> Instance:
+def instantiate(archive: Archive, name: str, on_log: OnLog = None) -> Instance:
     is_fmi2 = archive.description.fmiVersion.startswith("2.")
-    return Fmi2Instance(archive, name) if is_fmi2 else Fmi3Instance(archive, name)
+    return (Fmi2Instance if is_fmi2 else Fmi3Instance)(archive, name, on_log)

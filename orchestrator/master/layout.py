@@ -1,0 +1,121 @@
+"""Which instances a run has, and the wires between them. An input is wired to the output of its name."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+
+from fmus.fmi.variables import Capacity, Kind, Value, Variable
+from orchestrator.building.components import Component
+from orchestrator.guests.guest import Guest
+from orchestrator.master.roles import ROLES, declared, index_in, role_of
+
+# A sensor's first detection is traced whole; of the others, enough to draw them.
+TRACED_OF_LATER_SLOTS = ("id", "distance", "bearing", "range_rate", "magnitude")
+
+
+@dataclass(frozen=True)
+class Rig:
+    """All that decides the wiring. Runs with equal rigs share one layout."""
+
+    sensors: tuple[str, ...]
+    objects: int  # in use
+    capacity: Capacity
+    guests: tuple[Guest, ...] = ()
+    has_controller: bool = True
+
+    def uses(self, name: str) -> bool:
+        """Whether the object or slot in a variable's name, if it has one, is in use."""
+        index = index_in(name)
+        if index is None:
+            return True
+        # The first slot is always there, so that every sensor has a trace.
+        return index <= (self.objects if "obj[" in name else max(1, min(self.objects, self.capacity.slots)))
+
+
+@dataclass(frozen=True)
+class Member:
+    """One FMU instance: one of our components, or a guest."""
+
+    name: str
+    source: Component | Guest
+
+
+@dataclass(frozen=True)
+class Wire:
+    """Feeds one of our instances. A guest's own links say how it is fed."""
+
+    signal: str
+    instance: str
+    input: str
+
+
+@dataclass(frozen=True)
+class Signal:
+    kind: Kind
+    unit: str
+    start: Value  # its value throughout, if no FMU gives it
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    members: tuple[Member, ...]
+    signals: dict[str, Signal]
+    wires: tuple[Wire, ...]
+    traced: tuple[str, ...]
+    parameters: dict[str, Variable]  # of our roles, in use, by full name
+    copies: dict[str, str]  # parameters that take the value of another instance's
+
+
+@lru_cache(maxsize=64)
+def layout_of(rig: Rig) -> Layout:
+    guests = {guest.instance: guest for guest in rig.guests}
+    roles = ["ego", "objects", *rig.sensors, "driver", "controller", "monitor"]
+    variables = {
+        f"{instance}.{name}": variable
+        for instance in roles
+        for name, variable in declared(role_of(instance), rig.capacity).items()
+        if rig.uses(name)
+    }
+    signals = {
+        name: Signal(variable.kind, variable.unit, variable.start)
+        for name, variable in variables.items()
+        if variable.causality == "output" and variable.kind != "String"
+    }
+    for guest in rig.guests:
+        for link in guest.outputs:
+            signals.setdefault(link.signal, Signal(link.kind, link.unit, 0))
+    instances = dict.fromkeys([*roles, *guests])
+    if not rig.has_controller:
+        del instances["controller"]
+    members = tuple(Member(name, guests.get(name) or role_of(name)) for name in instances)
+    parameters = {name: variable for name, variable in variables.items() if variable.causality == "parameter"}
+    return Layout(
+        members=members,
+        signals=signals,
+        wires=tuple(_wires(rig, members, variables, signals)),
+        traced=tuple(name for name in signals if _is_traced(name)),
+        parameters=parameters,
+        copies={name: variable.name for name, variable in parameters.items() if variable.name in parameters},
+    )
+
+
+def _wires(
+    rig: Rig, members: tuple[Member, ...], variables: dict[str, Variable], signals: dict[str, Signal]
+) -> Iterator[Wire]:
+    ours = {member.name for member in members if isinstance(member.source, Component)}
+    feeds = {target: signal for guest in rig.guests for target, signal in guest.feeds}
+    for name, variable in variables.items():
+        instance = name.partition(".")[0]
+        if variable.causality != "input" or instance not in ours:
+            continue
+        signal = feeds.get(name, variable.name)
+        if signal in signals:
+            if (signals[signal].kind, signals[signal].unit) != (variable.kind, variable.unit):
+                raise TypeError(f"the wire from {signal} to {name} joins different types or units")
+            yield Wire(signal, instance, variable.name)
+        elif signal.partition(".")[0] in ROLES:
+            raise TypeError(f"no output feeds {name}")
+
+
+def _is_traced(signal: str) -> bool:
+    return ".det[" not in signal or index_in(signal) == 1 or signal.endswith(TRACED_OF_LATER_SLOTS)

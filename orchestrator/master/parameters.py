@@ -1,0 +1,125 @@
+"""Checks the parameters of one run, and hands each instance its own."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+
+from fmus.fmi.variables import Value, Variable
+from orchestrator.building.components import SENSOR
+from orchestrator.errors import InputError, unknown
+from orchestrator.guests.guest import Guest
+from orchestrator.master.archive import open_fmu
+from orchestrator.master.layout import Rig, layout_of
+from orchestrator.master.roles import declaration, index_in
+from orchestrator.values import checked
+
+SWITCH = "controller.enabled"
+
+
+class Parameters:
+    """`unused` names the vehicle's sensors: a batch may set one that only some of its runs wire."""
+
+    def __init__(self, rig: Rig, unused: Collection[str]) -> None:
+        self._rig = rig
+        self._layout = layout_of(rig)
+        self._unused = set(unused) - set(rig.sensors)
+        self._guests = {guest.instance: guest for guest in rig.guests}
+        self._guests_variables = {
+            f"{guest.instance}.{name}": variable
+            for guest in rig.guests
+            for name, variable in open_fmu(guest.fmu).variables.items()
+            if variable.causality == "parameter"
+        }
+        self._values: dict[str, Value] = {}
+        self._guests_values: dict[str, Value] = {}
+
+    def update(self, values: Mapping[str, Value], origin: str, must_arrive: bool = False) -> None:
+        """With `must_arrive`, a parameter of a role is refused if the guest in that role would not get it."""
+        for name, value in values.items():
+            try:
+                variable, store = self._find(name, must_arrive)
+            except ValueError as error:
+                raise InputError(f"{origin} {error}") from None
+            try:
+                store[name] = checked(variable, value)
+            except ValueError as error:
+                raise InputError(f"{origin} {name} {error}") from None
+        if self._values.get("objects.count", 0) > self._rig.objects:  # type: ignore[operator]
+            raise InputError(f"{origin} objects.count is above the scenario's {self._rig.objects} objects")
+
+    def _find(self, name: str, must_arrive: bool) -> tuple[Variable, dict[str, Value]]:
+        instance, _, local = name.partition(".")
+        guest = self._guests.get(instance)
+        is_linked = guest is not None and any(link.signal == name for link in guest.parameters)
+        if name in self._guests_variables and not is_linked:
+            return self._guests_variables[name], self._guests_values
+        if name in self._layout.parameters:
+            if (
+                guest
+                and must_arrive
+                and not (is_linked or name == SWITCH or name in self._layout.copies.values())
+            ):
+                raise ValueError(f"{name} would not reach {guest.fmu.name}; tie it in the map's [parameters]")
+            return self._layout.parameters[name], self._values
+        if instance in self._unused and (variable := declaration(SENSOR, local)):
+            return variable, {}
+        if index_in(name) and not self._rig.uses(name):
+            raise ValueError(f"{name} is past the scenario's {self._rig.objects} objects")
+        raise ValueError(unknown("parameter", name, self._known()))
+
+    def _known(self) -> list[str]:
+        ours = self._layout.parameters.keys() - self._layout.copies.keys()
+        if "controller" in self._guests:
+            ours = {name for name in ours if name == SWITCH or not name.startswith("controller.")}
+        return sorted(ours | self._guests_variables.keys())
+
+    def _value(self, name: str) -> Value:
+        if name in self._values:
+            return self._values[name]
+        if name in self._guests_variables and name not in self._layout.parameters:
+            return self._guests_values.get(name, self._guests_variables[name].start)
+        if name in self._layout.copies:
+            return self._value(self._layout.copies[name])
+        return self._layout.parameters[name].start
+
+    @property
+    def rig(self) -> Rig:
+        """A guest controller with no switch of its own is switched off by leaving it out."""
+        if "controller" in self._guests and not self._value(SWITCH):
+            return replace(self._rig, has_controller=False)
+        return self._rig
+
+    def _of_guest(self, guest: Guest) -> dict[str, Value]:
+        known = self._layout.parameters.keys() | self._guests_variables.keys()
+        values = {
+            link.variable: link.carried(self._value(link.signal))
+            for link in guest.parameters
+            if link.signal in known
+        }
+        prefix = f"{guest.instance}."
+        chosen = {
+            name.removeprefix(prefix): v for name, v in self._guests_values.items() if name.startswith(prefix)
+        }
+        return values | dict(guest.constants) | chosen
+
+    def changed(self) -> dict[str, dict[str, Value]]:
+        by_instance: dict[str, dict[str, Value]] = {member.name: {} for member in self._layout.members}
+        for name in (*self._values, *self._layout.copies):
+            variable, value = self._layout.parameters[name], self._value(name)
+            if value != variable.start:
+                by_instance[name.partition(".")[0]][variable.name] = value
+        return by_instance | {name: self._of_guest(guest) for name, guest in self._guests.items()}
+
+    def resolved(self) -> dict[str, Value]:
+        values = {
+            name: self._values.get(name, variable.start)
+            for name, variable in self._layout.parameters.items()
+            if name not in self._layout.copies or name in self._values
+        }
+        if "controller" in self._guests:
+            values = {
+                name: v for name, v in values.items() if name == SWITCH or not name.startswith("controller.")
+            }
+        for instance, guest in self._guests.items():
+            # Where a name is both the role's and the guest's, the bench's value is the one in SI.
+            values = {f"{instance}.{name}": value for name, value in self._of_guest(guest).items()} | values
+        return values

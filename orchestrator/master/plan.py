@@ -1,0 +1,121 @@
+"""Turns a scenario into what the master needs: instances, parameters and wires."""
+
+import math
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from fmus.fmi.variables import Capacity, Value
+from fmus.signals.objects import MAX_OBJECTS
+from orchestrator.building.builder import build_fmu
+from orchestrator.defaults import DEFAULT_STEP
+from orchestrator.errors import InputError, unknown
+from orchestrator.guests.guest import Guest
+from orchestrator.master.layout import Layout, Member, Rig, layout_of
+from orchestrator.master.parameters import Parameters
+from orchestrator.scenario.model import Scenario
+from orchestrator.scenario.sensors import SensorSpec
+from orchestrator.vehicle import Vehicle
+
+MIN_STEP, MAX_STEP = 1e-5, 1.0
+MAX_STEPS = 2_000_000
+OBJECT_CAPACITIES = (8, 16, 32, 64, 128, MAX_OBJECTS)  # few, so that scenarios share builds
+MAX_SORTED_SLOTS = 32
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What the user chooses for every run of a batch."""
+
+    vehicle: Vehicle
+    step: float = DEFAULT_STEP
+    settings: Mapping[str, Value] = field(default_factory=dict)
+    guests: tuple[Guest, ...] = ()
+    settings_origin: str = "--set"  # for messages
+
+    def __post_init__(self) -> None:
+        if not MIN_STEP <= self.step <= MAX_STEP:
+            raise InputError(f"--step must be from {MIN_STEP:g} to {MAX_STEP:g} s, not {self.step}")
+
+
+@dataclass(frozen=True)
+class Plan:
+    rig: Rig
+    parameters: dict[str, dict[str, Value]]  # for each instance, those that differ from its FMU's defaults
+    resolved: dict[str, Value]  # every parameter by its full name, but for copies of another instance's
+    chosen: tuple[str, ...]  # the names that the user set
+    step: float
+    duration: float
+    seed: int
+
+    @property
+    def layout(self) -> Layout:
+        return layout_of(self.rig)
+
+    @property
+    def max_steps(self) -> int:
+        """The monitor sees the state at the time limit only in the step after it."""
+        return math.ceil(self.duration / self.step - 1e-9) + 1
+
+    def fmu(self, member: Member) -> Path:
+        """The member's file, built if need be."""
+        source = member.source
+        return source.fmu if isinstance(source, Guest) else build_fmu(source, self.rig.capacity)
+
+
+def make_plan(scenario: Scenario, setup: Setup, source: str) -> Plan:
+    """`source` names the scenario's file in messages. `setup.vehicle` already has the user's ego settings."""
+    try:
+        sensors = _sensors(scenario, setup)
+        derived = {f"ego.{name}": value for name, value in setup.vehicle.parameters.items()}
+        derived |= scenario.parameters()
+        for name, sensor in sensors.items():
+            derived |= sensor.parameters(name)
+            derived[f"{name}.light"] = scenario.light
+            derived[f"{name}.seed"] = zlib.crc32(f"{scenario.seed} {name}".encode()) >> 1
+    except ValueError as error:
+        raise InputError(f"{source}: {error}") from None
+    chosen = {**derived, **scenario.set, **setup.settings}
+    parameters = Parameters(_rig(scenario, setup, tuple(sensors), chosen), unused=setup.vehicle.sensors)
+    parameters.update(derived, f"{source}:")
+    parameters.update(scenario.set, f"{source}: set:")
+    parameters.update(setup.settings, f"{setup.settings_origin}:", must_arrive=True)
+    resolved = parameters.resolved()
+    duration = float(resolved["monitor.duration"])
+    if duration / setup.step > MAX_STEPS:
+        raise InputError(f"{source}: {duration:g} s in steps of {setup.step:g} s is over {MAX_STEPS} steps")
+    return Plan(
+        parameters.rig,
+        parameters.changed(),
+        resolved,
+        tuple(setup.settings),
+        setup.step,
+        duration,
+        scenario.seed,
+    )
+
+
+def _sensors(scenario: Scenario, setup: Setup) -> dict[str, SensorSpec]:
+    own = setup.vehicle.sensors
+    listed = list(own) if scenario.vehicle_sensors is None else scenario.vehicle_sensors
+    for name in listed:
+        if name not in own:
+            raise ValueError(f"vehicle_sensors: {unknown(f'sensor of {setup.vehicle.name}', name, own)}")
+    # A guest may well read a sensor that our controller would not need for this test.
+    read = {
+        link.signal.partition(".")[0] for guest in setup.guests for link in guest.inputs + guest.parameters
+    }
+    wired = {name: sensor for name, sensor in own.items() if name in listed or name in read}
+    return wired | {name: setup.vehicle.fitted(sensor) for name, sensor in scenario.sensors.items()}
+
+
+def _rig(scenario: Scenario, setup: Setup, sensors: tuple[str, ...], chosen: Mapping[str, Value]) -> Rig:
+    count = len(scenario.objects)
+    objects = next(capacity for capacity in OBJECT_CAPACITIES if capacity >= count)
+    has_fixed_slots = any(str(chosen.get(f"{name}.slot_order")).lower() in ("fixed", "1") for name in sensors)
+    capacity = Capacity(objects, objects if has_fixed_slots else min(objects, MAX_SORTED_SLOTS))
+    unused = setup.vehicle.sensors.keys() - set(sensors)
+    return Rig(
+        sensors, count, capacity, tuple(guest for guest in setup.guests if guest.instance not in unused)
+    )

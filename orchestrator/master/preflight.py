@@ -1,0 +1,96 @@
+"""Finds what is wrong with a plan as a whole, before anything runs."""
+
+import math
+from collections.abc import Iterator, Mapping
+from itertools import combinations
+from typing import Any, NamedTuple
+
+from fmus.geometry.contact import Body, Box
+
+from fmus.fmi.variables import Capacity, Value
+from fmus.geometry.outline import Outline, Point, outline_of, rectangle
+from fmus.signals.objects import ObjectType
+from orchestrator.building.components import Component
+from orchestrator.errors import InputError
+from orchestrator.master.plan import Plan
+from orchestrator.master.roles import declared
+
+SCENERY = (ObjectType.SIGN, ObjectType.WALL)  # which may touch other objects
+
+
+class Placed(NamedTuple):
+    name: str
+    body: Body
+    x: float
+    y: float
+    yaw: float
+
+
+def preflight(plan: Plan, place: str) -> None:
+    models = {}
+    for member in plan.layout.members:
+        if isinstance(member.source, Component):
+            try:
+                models[member.name] = _started(member.source, plan.rig.capacity, plan.parameters[member.name])
+            except ValueError as error:
+                raise InputError(f"{place}: {member.name}: {error}") from None
+    if "objects" in models:
+        objects = models["objects"].obj[: models["objects"].count]
+        if fault := _undriven(plan, objects) or _overlap(models["monitor"].ego, plan, objects):
+            raise InputError(f"{place}: {fault}")
+
+
+def _started(component: Component, capacity: Capacity, parameters: Mapping[str, Value]) -> Any:
+    """A model knows best which of its parameters do not fit together, and says so when it starts."""
+    model, variables = component.model(capacity), declared(component, capacity)
+    for name, value in parameters.items():
+        variable = variables[name]
+        setattr(variable.owner(model), str(variable.path[-1]), value)
+    model.start(0.0)
+    return model
+
+
+def _undriven(plan: Plan, objects: list[Any]) -> str | None:
+    fed = [target for guest in plan.rig.guests for target, _ in guest.feeds]
+    for number, body in enumerate(objects, 1):
+        inputs = f"objects.obj[{number}].input."
+        if body.driven_by and not any(target.startswith(inputs) for target in fed):
+            return f"objects[{number}].driven_by: nothing drives it; add an FMU whose map feeds {inputs}*"
+    return None
+
+
+def _overlap(ego: Any, plan: Plan, objects: list[Any]) -> str | None:
+    x, y, yaw = (float(plan.resolved[f"ego.start_{name}"]) for name in ("x", "y", "yaw"))
+    car = Placed("the ego", Body(rectangle(ego.length, ego.width, ego.front)), x, y, yaw)
+    bodies = [
+        (Placed(f"objects[{number}]", Body(outline_of(body)), body.x, body.y, body.yaw), body.kind in SCENERY)
+        for number, body in enumerate(objects, 1)
+        if body.visible
+    ]
+    movers = [body for body, is_scenery in bodies if not is_scenery]
+    for first, second in [*((car, body) for body, _ in bodies), *combinations(movers, 2)]:
+        if _touch(first, second):
+            return f"{second.name} overlaps {first.name} at the start, near x = {second.x:.1f}, y = {second.y:.1f}"
+    return None
+
+
+def _touch(first: Placed, second: Placed) -> bool:
+    if math.hypot(first.x - second.x, first.y - second.y) > first.body.reach + second.body.reach:
+        return False
+    for box, (x, y), yaw in _boxes(first):
+        ((seen_x, seen_y),) = Outline(((second.x - x, second.y - y),), False).placed(0.0, 0.0, -yaw)
+        if second.body.gap(box, seen_x, seen_y, second.yaw - yaw) <= first.body.outline.radius:
+            return True
+    return False
+
+
+def _boxes(placed: Placed) -> Iterator[tuple[Box, Point, float]]:
+    """A body as boxes with their centres and yaws: itself, a circle's centre, or its edges."""
+    body = placed.body
+    if body.is_rectangle or body.outline.radius:
+        yield Box(body.half_length, body.half_width), body.centre(placed.x, placed.y, placed.yaw), placed.yaw
+        return
+    points = body.outline.placed(placed.x, placed.y, placed.yaw)
+    for (ax, ay), (bx, by) in zip(points, points[1:] + points[: body.outline.closed], strict=False):
+        half_length = math.hypot(bx - ax, by - ay) / 2
+        yield Box(half_length, 0.0), ((ax + bx) / 2, (ay + by) / 2), math.atan2(by - ay, bx - ax)
