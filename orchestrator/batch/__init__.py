@@ -1,0 +1,1 @@
+"""Runs many tests, in worker processes."""

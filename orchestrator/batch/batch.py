@@ -1,0 +1,73 @@
+"""Runs a request from start to end."""
+
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import replace
+from pathlib import Path
+
+from orchestrator.batch.job import Job
+from orchestrator.batch.planner import Planner
+from orchestrator.batch.request import Request
+from orchestrator.batch.workers import Workers, local_cores
+from orchestrator.errors import InputError
+from orchestrator.protocol.totals import load_declared, total
+from orchestrator.results.folder import FmuFile, Results, replacing_results, save_results
+from orchestrator.results.run import RunResult
+
+MAX_TIMEOUT = 1e6
+MAX_JOBS = 1024
+
+OnProgress = Callable[[int, int], None]  # runs done, and runs in all
+
+
+def workers_for(jobs: int | None, timeout: float) -> Workers:
+    if jobs is not None and not 1 <= jobs <= MAX_JOBS:
+        raise InputError(f"--jobs must be from 1 to {MAX_JOBS}, not {jobs}")
+    if not 0 < timeout <= MAX_TIMEOUT:
+        raise InputError(f"--timeout must be above 0 and at most {MAX_TIMEOUT:.0f} s, not {timeout}")
+    return Workers(jobs or local_cores(), timeout)
+
+
+def run_batch(
+    request: Request, out: Path | None, workers: Workers, on_progress: OnProgress | None = None
+) -> Results:
+    """With no `out`, nothing is written and no trace is recorded."""
+    planner = Planner(request)
+    declared = load_declared(Path(request.declared)) if request.declared else None
+    if declared:
+        if planner.suite is None:
+            raise InputError(f"--declared is for a protocol, and {request.source} is a scenario")
+        declared.check(planner.suite)
+    plans = [planner.plan(case) for case in planner.cases]
+    jobs = [planner.job(case, plan, out) for case, plan in zip(planner.cases, plans, strict=True)]
+    with replacing_results(out, [job.id for job in jobs]) if out else nullcontext() as staging:
+        finished: dict[int, RunResult] = {}
+        with workers:
+            for index, result in workers.run(replace(job, folder=staging) for job in jobs):
+                finished[index] = result
+                if on_progress:
+                    on_progress(len(finished), len(jobs))
+        runs = [finished[index] for index in range(len(jobs))]
+        totals = total(planner.suite, runs, declared) if planner.suite else None
+        results = Results(
+            suite=planner.suite.name if planner.suite else jobs[0].id,
+            title=planner.source.title,
+            points=totals.points if totals else runs[0].score or 0.0,
+            max_points=totals.max_points if totals else 1.0,
+            vehicle=planner.setup.vehicle.name,
+            controller=Path(request.fmus.get("controller", "ReferenceAdas.fmu")).name,
+            step=request.step,
+            request=request,
+            notes=planner.notes,
+            fmus=_fmu_files(jobs),
+            totals=totals,
+            runs=runs,
+        )
+        if staging:
+            save_results(results, staging)
+    return results
+
+
+def _fmu_files(jobs: list[Job]) -> list[FmuFile]:
+    names = {job.hashes[instance]: file.name for job in jobs for instance, file in job.fmus.items()}
+    return [FmuFile(name=name, sha256=sha256) for sha256, name in names.items()]

@@ -1,0 +1,143 @@
+"""Turns a request into jobs. Whatever is wrong with it is found here, before anything runs."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from fmus.fmi.variables import Capacity, Value
+from orchestrator.batch.job import Job
+from orchestrator.batch.request import Request
+from orchestrator.batch.selection import Case, ScenarioFile, load_source, select
+from orchestrator.errors import InputError, unknown
+from orchestrator.guests.guest import Guest
+from orchestrator.guests.linking import check_usable, link_guests
+from orchestrator.master.archive import open_fmu
+from orchestrator.master.layout import Member
+from orchestrator.master.plan import Plan, Setup, make_plan
+from orchestrator.master.preflight import preflight
+from orchestrator.master.roles import check_instance_name
+from orchestrator.protocol.suite import Suite
+from orchestrator.results.trace import MAX_TRACE_VALUES
+from orchestrator.scenario.model import Scenario
+from orchestrator.vehicle import DEFAULT_VEHICLE, Vehicle, load_vehicle
+
+GROUND_TRUTH = ("objects.", "monitor.")
+
+
+class Planner:
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self.source = load_source(request.source)
+        self.suite = self.source if isinstance(self.source, Suite) else None
+        self.cases = select(self.source, request.only)
+        self._own = self.source.content if isinstance(self.source, ScenarioFile) else None
+        vehicle = self._vehicle()
+        self.setup = Setup(vehicle, request.step, request.settings, self._guests(vehicle))
+        self.notes = [
+            f"{guest.fmu.name}: not wired, so left at their start values: {', '.join(guest.unwired)}"
+            for guest in self.setup.guests
+            if guest.unwired
+        ]
+        self._files: dict[tuple[Member, Capacity], Path] = {}
+
+    def _vehicle(self) -> Vehicle:
+        if isinstance(self.source, ScenarioFile) and self.source.content.vehicle and not self.request.vehicle:
+            try:
+                return load_vehicle(self.source.content.vehicle, self.source.path.parent)
+            except InputError as error:
+                raise InputError(f"{self.source.path}: vehicle: {error}") from None
+        return load_vehicle(self.request.vehicle or DEFAULT_VEHICLE)
+
+    def _guests(self, vehicle: Vehicle) -> tuple[Guest, ...]:
+        request = self.request
+        for instance in request.maps.keys() - request.fmus.keys():
+            raise InputError(f"--map {request.maps[instance]}: {unknown('FMU', instance, request.fmus)}")
+        try:
+            fmus = {check_instance_name(instance): Path(file) for instance, file in request.fmus.items()}
+        except ValueError as error:
+            raise InputError(f"--fmu: {error}") from None
+        maps = {instance: Path(file) for instance, file in request.maps.items()}
+        guests = link_guests(fmus, maps, [*vehicle.sensors, *(self._own.sensors if self._own else ())])
+        for guest in guests:
+            check_usable(guest)
+        return tuple(guests)
+
+    def _setup(self, settings: Mapping[str, Value], origin: str) -> Setup:
+        """The geometry of a test and the sensors' places follow the vehicle, as the user's settings leave it."""
+        merged = {**self.request.settings, **settings}
+        vehicle = self.setup.vehicle
+        for place, values in (
+            (f"{self.request.source}: set", self._own.set if self._own else {}),
+            (origin, merged),
+        ):
+            own = {
+                name.removeprefix("ego."): value for name, value in values.items() if name.startswith("ego.")
+            }
+            try:
+                vehicle = vehicle.with_parameters(
+                    {name: own[name] for name in own.keys() & vehicle.parameters}
+                )
+            except InputError as error:
+                raise InputError(f"{place}: {error}") from None
+        return replace(self.setup, vehicle=vehicle, settings=merged, settings_origin=origin)
+
+    def only_case(self) -> Case:
+        if len(self.cases) > 1:
+            raise InputError(f"{len(self.cases)} tests match; choose one, as in --only {self.cases[0].id}")
+        return self.cases[0]
+
+    def scenario(self, case: Case) -> Scenario:
+        return case.scenario(self._setup({}, "--set").vehicle)
+
+    def plan(
+        self,
+        case: Case,
+        settings: Mapping[str, Value] | None = None,
+        origin: str = "--set",
+        seed: int | None = None,
+    ) -> Plan:
+        """`settings` go on top of the request's; `origin` says in messages where they come from."""
+        setup = self._setup(settings or {}, origin)
+        scenario = case.scenario(setup.vehicle)
+        if seed is not None:
+            scenario = scenario.model_copy(update={"seed": seed})
+        place = str(case.path) if isinstance(case, ScenarioFile) else f"{self.request.source}: {case.id}"
+        plan = make_plan(scenario, setup, place)
+        preflight(plan, place)
+        return plan
+
+    def job(self, case: Case, plan: Plan, folder: Path | None = None) -> Job:
+        """Builds the plan's FMUs if need be. With a `folder`, the run writes its trace there."""
+        if folder and plan.max_steps * len(plan.layout.traced) > MAX_TRACE_VALUES:
+            raise InputError(
+                f"{self.request.source}: {plan.max_steps} steps of {len(plan.layout.traced)} signals are over "
+                f"the limit of {MAX_TRACE_VALUES} values in a trace; shorten the duration or lengthen the step"
+            )
+        fmus = {member.name: self._file(plan, member) for member in plan.layout.members}
+        hashes = {instance: open_fmu(file).sha256 for instance, file in fmus.items()}
+        return Job(case.id, case.title, plan, fmus, hashes, self._labels(plan), self._lacking(case), folder)
+
+    def _file(self, plan: Plan, member: Member) -> Path:
+        key = member, plan.rig.capacity
+        if key not in self._files:
+            self._files[key] = plan.fmu(member)
+        return self._files[key]
+
+    @property
+    def _controller(self) -> Guest | None:
+        return next((guest for guest in self.setup.guests if guest.instance == "controller"), None)
+
+    def _labels(self, plan: Plan) -> tuple[str, ...]:
+        if self.suite is None:
+            return ()
+        chosen = {name: plan.resolved[name] for name in (*plan.chosen, "ego.mu") if name in plan.resolved}
+        labels = list(self.suite.off_protocol(chosen, plan.step))
+        if self._controller and any(link.signal.startswith(GROUND_TRUTH) for link in self._controller.inputs):
+            labels.append("the controller reads ground truth")
+        return tuple(labels)
+
+    def _lacking(self, case: Case) -> str | None:
+        controller = self._controller
+        if controller is None or not case.needs or any(map(controller.gives, case.needs)):
+            return None
+        return f"the controller gives no {' or '.join(case.needs)}, which this test needs"

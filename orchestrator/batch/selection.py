@@ -1,0 +1,65 @@
+"""Finds the tests that a request names."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from orchestrator.errors import InputError, nearest
+from orchestrator.files import SHIPPED, find_shipped, read_toml, validated
+from orchestrator.protocol.suite import Suite, Test, load_suite
+from orchestrator.scenario.model import Scenario
+from orchestrator.vehicle import Vehicle
+
+EXAMPLES = SHIPPED / "examples"
+
+
+@dataclass(frozen=True)
+class ScenarioFile:
+    """A user's scenario, with the face of a protocol's test."""
+
+    path: Path
+    content: Scenario
+    needs = ()
+
+    @property
+    def id(self) -> str:
+        return self.path.stem
+
+    @property
+    def title(self) -> str:
+        return self.content.name
+
+    def scenario(self, _vehicle: Vehicle) -> Scenario:
+        return self.content
+
+
+Case = Test | ScenarioFile
+
+
+def load_source(source: str) -> Suite | ScenarioFile:
+    """A suite by its name, a shipped example as examples/NAME, or a protocol or scenario file."""
+    path = Path(source)
+    if not path.is_file() and path.parent.as_posix().lower() == EXAMPLES.name:
+        path = find_shipped(EXAMPLES.name, "example", path.stem)
+    if path.is_file() or path.suffix.lower() == ".toml":
+        table = read_toml(path)
+        if "items" not in table:
+            return ScenarioFile(path, validated(Scenario, table, str(path)))
+    return load_suite(source)
+
+
+def select(source: Suite | ScenarioFile, patterns: Sequence[str]) -> list[Case]:
+    """The tests whose ids match any pattern, in their own order; all of them if there is none."""
+    cases: list[Case] = [source] if isinstance(source, ScenarioFile) else list(source.tests)
+    chosen: set[str] = set()
+    for pattern in patterns or ["*"]:
+        matched = {
+            case.id for case in cases if case.id == pattern or fnmatchcase(case.id.lower(), pattern.lower())
+        }
+        if not matched:
+            close = nearest(pattern, (case.id for case in cases))
+            hint = f"did you mean '{close[0]}'?" if close else f"ids read like '{cases[0].id}'"
+            raise InputError(f"--only: no test matches '{pattern}'; {hint}")
+        chosen |= matched
+    return [case for case in cases if case.id in chosen]

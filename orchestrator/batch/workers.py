@@ -1,0 +1,150 @@
+"""Runs jobs in worker processes, so that an FMU which crashes or hangs costs one run.
+
+Pool libraries cannot say what a dead worker was doing, and most run the user's script again in each worker.
+"""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import Iterable, Iterator
+from multiprocessing.connection import Connection, wait
+from multiprocessing.sharedctypes import RawValue
+from typing import Any, Self
+
+from orchestrator.batch.job import Job, execute
+from orchestrator.master.black_box import BlackBox
+from orchestrator.master.instance import failure_text
+from orchestrator.master.master import Master
+from orchestrator.results.run import RunResult
+
+CONTEXT: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+EXIT_GRACE = 2.0  # s for a worker to free its FMUs
+
+
+def local_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def _exit_with_parent() -> None:
+    parent = multiprocessing.parent_process()
+    if parent:
+        parent.join()
+        os._exit(1)
+
+
+def _serve(connection: Connection, box: BlackBox) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends us
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    master = Master(box)
+    while job := connection.recv():
+        box.started = time.monotonic()
+        try:
+            connection.send(execute(master, job))
+        except OSError as error:  # a full disk, say, which is no fault of the run
+            connection.send(error)
+    master.close()
+
+
+class _Worker:
+    def __init__(self) -> None:
+        self.box: BlackBox = RawValue(BlackBox)
+        self.connection, far_end = CONTEXT.Pipe()
+        self.process = CONTEXT.Process(target=_serve, args=(far_end, self.box), daemon=True)
+        self.process.start()
+        far_end.close()
+
+    def begin(self, job: Job) -> None:
+        self.box.clear()
+        self.box.started = 0.0
+        self.connection.send(job)
+
+    def time_left(self, timeout: float) -> float:
+        return timeout - (time.monotonic() - self.box.started) if self.box.started else timeout
+
+    def result(self, job: Job, timeout: float) -> RunResult | None:
+        """None while it is still at work."""
+        if self.connection.poll():
+            try:
+                answer: RunResult | OSError = self.connection.recv()
+            except (EOFError, ConnectionError):
+                return self._lost(job, self._cause_of_death())
+            if isinstance(answer, OSError):
+                raise answer
+            return answer
+        if self.time_left(timeout) <= 0:
+            return self._lost(job, f"had not returned at the timeout of {timeout:g} s")
+        return None
+
+    def _cause_of_death(self) -> str:
+        self.process.join(EXIT_GRACE)
+        code = self.process.exitcode or 0
+        return (
+            f"crashed ({signal.strsignal(-code)})" if code < 0 else f"ended the process (exit status {code})"
+        )
+
+    def _lost(self, job: Job, what: str) -> RunResult:
+        self.kill()
+        if self.box.member < 0:
+            return job.failed(f"the worker {what}")
+        name = job.plan.layout.members[self.box.member].name
+        cause = failure_text(name, job.fmus[name], what, self.box.lines_of(name))
+        return job.failed(f"at t = {self.box.time:g} s, {cause}")
+
+    def retire(self) -> None:
+        if self.process.is_alive():
+            self.connection.send(None)
+            self.process.join(EXIT_GRACE)
+        self.kill()
+
+    def kill(self) -> None:
+        self.process.kill()
+        self.process.join()
+        self.connection.close()
+
+
+class Workers:
+    """Up to `count` processes, started when needed. `timeout` is the wall time that one run may take."""
+
+    def __init__(self, count: int, timeout: float) -> None:
+        self._count, self._timeout = count, timeout
+        self._idle: list[_Worker] = []
+        self._busy: dict[_Worker, tuple[int, Job]] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        while self._busy:
+            self._busy.popitem()[0].kill()
+        while self._idle:
+            self._idle.pop().retire()
+
+    def run(self, jobs: Iterable[Job]) -> Iterator[tuple[int, RunResult]]:
+        """Each job's index and result, as they finish. One job is taken from `jobs` ahead of need."""
+        queue = enumerate(jobs)
+        upcoming = next(queue, None)
+        while upcoming or self._busy:
+            while upcoming and len(self._busy) < self._count:
+                worker = self._idle.pop() if self._idle else _Worker()
+                self._busy[worker] = upcoming
+                worker.begin(upcoming[1])
+                upcoming = next(queue, None)
+            yield from self._finished()
+
+    def _finished(self) -> Iterator[tuple[int, RunResult]]:
+        patience = min(worker.time_left(self._timeout) for worker in self._busy)
+        wait([worker.connection for worker in self._busy], max(patience, 0.0))
+        for worker, (index, job) in list(self._busy.items()):
+            if result := worker.result(job, self._timeout):
+                del self._busy[worker]
+                if result.status == "error":  # its FMUs may be broken
+                    worker.kill()
+                elif job.needs_own_process:
+                    worker.retire()
+                else:
+                    self._idle.append(worker)
+                yield index, result

@@ -1,0 +1,117 @@
+"""A results folder: results.json, and the files that it lists."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from pydantic import BaseModel, ValidationError
+
+import fmus
+from orchestrator.batch.request import Request
+from orchestrator.errors import InputError
+from orchestrator.protocol.totals import Totals
+from orchestrator.results.run import RunResult
+
+FORMAT = 1
+RESULTS_FILE = "results.json"
+REPORT_FILE = "report.html"
+TRACES = "traces"
+
+
+class FmuFile(BaseModel):
+    name: str
+    sha256: str
+
+
+class Results(BaseModel):
+    """All that a batch found, and all that is needed to repeat it."""
+
+    format: int = FORMAT
+    version: str = fmus.__version__  # of ncapsim
+    suite: str
+    title: str = ""
+    points: float
+    max_points: float
+    vehicle: str = ""
+    controller: str = ""
+    step: float | None = None
+    request: Request | None = None  # None if the runs were not simulated here
+    notes: list[str] = []
+    fmus: list[FmuFile] = []
+    totals: Totals | None = None  # None for a user's scenario
+    runs: list[RunResult]
+
+    @property
+    def percent(self) -> float:
+        """The points, out of those that these tests can give."""
+        return self.totals.percent if self.totals else 100 * self.points / self.max_points
+
+    def __getitem__(self, run_id: str) -> RunResult:
+        for run in self.runs:
+            if run.id == run_id:
+                return run
+        raise KeyError(run_id)
+
+
+def load_results(folder: str | Path) -> Results:
+    """Read a results folder."""
+    path = Path(folder) / RESULTS_FILE
+    try:
+        content = json.loads(path.read_bytes())
+        if isinstance(content, dict) and content.get("format", FORMAT) != FORMAT:
+            raise InputError(f"{path}: this ncapsim reads format {FORMAT}, not {content['format']}")
+        results = Results.model_validate(content)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = ".".join(map(str, fault["loc"]))
+        raise InputError(f"{path}: not results of ncapsim: {place}: {fault['msg']}") from None
+    except (json.JSONDecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise InputError(f"{path}: not valid JSON: {error}") from None
+    for run in results.runs:
+        if run.trace and not re.fullmatch(rf"{TRACES}/[^/\\]+\.csv", run.trace):
+            raise InputError(f"{path}: {run.id}: the trace '{run.trace}' is not a file in {TRACES}/")
+    return results
+
+
+def save_results(results: Results, folder: Path) -> None:
+    (folder / RESULTS_FILE).write_text(results.model_dump_json(indent=1) + "\n", encoding="utf-8")
+
+
+def _earlier_files(folder: Path) -> set[str]:
+    """The files of an earlier batch in the folder, which a new one may replace."""
+    if not (folder / RESULTS_FILE).exists():
+        return set()
+    try:
+        earlier = load_results(folder)
+    except InputError as error:
+        raise InputError(f"{error}\nIt is left as it is; choose another --out") from None
+    return {RESULTS_FILE, REPORT_FILE, *(run.trace for run in earlier.runs if run.trace)}
+
+
+@contextmanager
+def replacing_results(folder: Path, run_ids: list[str]) -> Iterator[Path]:
+    """Give a folder to fill, whose files go into `folder` only once all are written.
+
+    They replace an earlier batch's files. Any other file is left alone, and a clash with one is refused.
+    """
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder}: it is a file; --out needs a folder")
+    earlier = _earlier_files(folder)
+    for name in {REPORT_FILE, *(f"{TRACES}/{run_id}.csv" for run_id in run_ids)} - earlier:
+        if (folder / name).exists():
+            raise InputError(f"{folder / name}: ncapsim did not write this file; choose another --out")
+    (folder / TRACES).mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".partial-", dir=folder) as temporary:
+        staging = Path(temporary)
+        (staging / TRACES).mkdir()
+        yield staging
+        # results.json goes first and comes last, so it never describes other traces than those present.
+        for name in sorted(earlier, key=lambda name: name != RESULTS_FILE):
+            (folder / name).unlink(missing_ok=True)
+        for file in sorted(staging.rglob("*.*"), key=lambda file: file.name == RESULTS_FILE):
+            file.replace(folder / file.relative_to(staging))
