@@ -1,0 +1,28 @@
+"""Simulated C-NCAP active-safety tests, run and scored through standard FMUs. See docs/api.md."""
+
+from fmus import __version__
+from orchestrator.api import build, list_tests, run
+from orchestrator.errors import FmuError, InputError
+from orchestrator.results.folder import Results, load_results
+from orchestrator.results.run import RunResult
+from orchestrator.results.trace import read_trace
+from orchestrator.testing import FmuUnderTest
+
+__all__ = [
+    "FmuError",
+    "FmuUnderTest",
+    "InputError",
+    "Results",
+    "RunResult",
+    "__version__",
+    "build",
+    "list_tests",
+    "load_results",
+    "read_trace",
+    "run",
+]
+
+if __name__ == "__main__":
+    from orchestrator.cli.main import main
+
+    main()

@@ -1,0 +1,77 @@
+"""The functions behind the public API. The commands do the same."""
+
+import os
+import shutil
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from fmus.fmi.variables import Capacity, Value
+from fmus.signals.objects import MAX_OBJECTS
+from orchestrator.batch.batch import run_batch, workers_for
+from orchestrator.batch.request import Request
+from orchestrator.batch.selection import load_source, select
+from orchestrator.building.builder import build_fmu
+from orchestrator.building.components import COMPONENTS
+from orchestrator.defaults import DEFAULT_STEP, DEFAULT_TIMEOUT
+from orchestrator.errors import InputError
+from orchestrator.files import replacing
+from orchestrator.results.folder import Results
+
+File = str | os.PathLike[str]
+
+
+def list_tests(source: File) -> list[str]:
+    """The ids of the tests in a suite or a file."""
+    return [case.id for case in select(load_source(os.fspath(source)), ())]
+
+
+def run(
+    source: File,
+    out: File | None = None,
+    *,
+    only: str | Sequence[str] = (),
+    settings: Mapping[str, Value] | None = None,
+    vehicle: File | None = None,
+    step: float = DEFAULT_STEP,
+    controller: File | None = None,
+    map_file: File | None = None,
+    fmus: Mapping[str, File] | None = None,
+    maps: Mapping[str, File] | None = None,
+    declared: File | None = None,
+    jobs: int | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+) -> Results:
+    """Run a suite, a protocol file or a scenario file. With `out`, also write a results folder there.
+
+    `controller` and `map_file` are short for entries named "controller" in `fmus` and `maps`.
+    """
+    request = Request(
+        source=os.fspath(source),
+        only=[only] if isinstance(only, str) else list(only),
+        settings=dict(settings or {}),
+        vehicle=os.fspath(vehicle) if vehicle else None,
+        step=step,
+        fmus=_by_instance(fmus, controller),
+        maps=_by_instance(maps, map_file),
+        declared=os.fspath(declared) if declared else None,
+    )
+    return run_batch(request, Path(out) if out else None, workers_for(jobs, timeout))
+
+
+def _by_instance(files: Mapping[str, File] | None, controller: File | None) -> dict[str, str]:
+    every = {**(files or {}), **({"controller": controller} if controller else {})}
+    return {instance: os.fspath(file) for instance, file in every.items()}
+
+
+def build(out: File, *, objects: int = 8, slots: int = 8) -> list[Path]:
+    """Put the six FMUs in a folder, with room for so many objects and detections."""
+    for name, count in (("objects", objects), ("slots", slots)):
+        if not 1 <= count <= MAX_OBJECTS:
+            raise InputError(f"--{name} must be from 1 to {MAX_OBJECTS}, not {count}")
+    files = []
+    for component in COMPONENTS.values():
+        built = build_fmu(component, Capacity(objects, slots))
+        files.append(Path(out) / built.name)
+        with replacing(files[-1]) as partial:
+            shutil.copyfile(built, partial)
+    return files

@@ -1,0 +1,48 @@
+"""The `ncapsim` command. Exit status: 0 done, 1 a run failed or a threshold was missed, 2 bad input."""
+
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+import fmus
+from orchestrator.cli import build, listing, run, scenario
+from orchestrator.errors import FmuError, InputError
+
+app = typer.Typer(
+    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+)
+app.command("list")(listing.list_tests)
+app.command("run")(run.run)
+app.command("build")(build.build)
+app.command("scenario")(scenario.write_scenario)
+app.command("schema")(scenario.write_schema)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"ncapsim {fmus.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    _version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Run and score simulated C-NCAP active-safety tests through standard FMUs."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # tidy up, as after Ctrl-C
+    try:
+        app(arguments, prog_name="ncapsim")
+    except (InputError, FmuError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        print(f"error: {place}{error.strerror or error}", file=sys.stderr)
+        sys.exit(2)

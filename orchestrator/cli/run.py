@@ -1,0 +1,35 @@
+"""ncapsim run"""
+
+import typer
+
+from orchestrator.cli import options
+from orchestrator.defaults import DEFAULT_STEP, DEFAULT_TIMEOUT
+
+
+def run(
+    source: options.Source,
+    out: options.OutFolder,
+    only: options.Only = None,
+    settings: options.Settings = None,
+    vehicle: options.VehicleName = None,
+    step: options.Step = DEFAULT_STEP,
+    controller: options.Controller = None,
+    fmus: options.Fmus = None,
+    maps: options.Maps = None,
+    declared: options.DeclaredFile = None,
+    jobs: options.Jobs = None,
+    timeout: options.Timeout = DEFAULT_TIMEOUT,
+    fail_under: options.FailUnder = None,
+) -> None:
+    """Run a suite or a scenario file, print the score and write the results."""
+    from orchestrator.batch.batch import run_batch, workers_for
+    from orchestrator.cli.summary import exit_status, print_results
+    from orchestrator.cli.terminal import progress
+
+    options.check_percent(fail_under)
+    request = options.make_request(source, only, settings, vehicle, step, controller, fmus, maps, declared)
+    workers = workers_for(jobs, timeout)
+    with progress() as show:
+        results = run_batch(request, out, workers, show)
+    print_results(results, out)
+    raise typer.Exit(exit_status(results, fail_under))

@@ -1,0 +1,53 @@
+"""ncapsim scenario and ncapsim schema"""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from orchestrator.cli import options
+from orchestrator.defaults import DEFAULT_STEP
+from orchestrator.errors import InputError
+
+OutFile = Annotated[Path | None, Option("--out", metavar="FILE", help="File to write. [default: print it]")]
+
+
+def write_scenario(
+    source: options.Source,
+    only: options.Only = None,
+    out: OutFile = None,
+    vehicle: options.VehicleName = None,
+) -> None:
+    """Write one test or shipped example as a scenario file, to edit and run."""
+    from orchestrator.batch.planner import Planner
+    from orchestrator.batch.selection import ScenarioFile
+    from orchestrator.files import read_text
+    from orchestrator.scenario.writing import scenario_text
+
+    planner = Planner(options.make_request(source, only, None, vehicle, DEFAULT_STEP))
+    case = planner.only_case()
+    if isinstance(case, ScenarioFile) and not vehicle:
+        text = read_text(case.path)  # with its comments
+    else:
+        chosen = str(Path(vehicle).absolute()) if vehicle and Path(vehicle).is_file() else vehicle
+        text = scenario_text(planner.scenario(case).model_copy(update={"vehicle": chosen}))
+    if out and out.exists():
+        raise InputError(f"{out}: the file exists, and may hold your edits; delete it or choose another name")
+    _deliver(text, out)
+
+
+def write_schema(out: OutFile = None) -> None:
+    """Write the JSON Schema of scenario files, for editors."""
+    from orchestrator.scenario.writing import scenario_schema
+
+    _deliver(json.dumps(scenario_schema(), indent=1, ensure_ascii=False) + "\n", out)
+
+
+def _deliver(text: str, out: Path | None) -> None:
+    from orchestrator.files import write_text
+
+    if out:
+        write_text(out, text)
+    else:
+        print(text, end="")

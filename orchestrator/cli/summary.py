@@ -1,0 +1,66 @@
+"""Prints a batch's runs and score."""
+
+from collections import Counter
+from pathlib import Path
+
+from rich import box
+from rich.table import Table
+
+from orchestrator.cli.points import print_points
+from orchestrator.cli.terminal import console
+from orchestrator.results.folder import Results
+
+# A measure's key, its heading and its format. A column with no value in any run is left out.
+COLUMNS = (
+    ("impact_speed_kph", "Impact\nkm/h", ".1f"),
+    ("min_gap", "Min gap\nm", ".2f"),
+    ("ttc_fcw", "FCW at\nTTC s", ".2f"),
+    ("ttc_aeb", "AEB at\nTTC s", ".2f"),
+)
+
+
+def print_results(results: Results, folder: Path) -> None:
+    terminal = console()
+    terminal.print(_table(results))
+    for run in results.runs:
+        if remark := run.message or (run.verdict if results.totals is None else None):
+            terminal.print(f"{run.id}: {remark}", soft_wrap=True)
+    labels = Counter(label for run in results.runs for label in run.off_protocol)
+    for label, count in labels.items():
+        terminal.print(f"off the protocol in {count} of {len(results.runs)} runs: {label}", soft_wrap=True)
+    for note in results.notes:
+        terminal.print(f"note: {note}", soft_wrap=True)
+    if results.totals:
+        print_points(results.totals, terminal)
+    elif results.runs[0].status == "ok":
+        terminal.print("Passed" if results.points == results.max_points else "Not passed")
+    terminal.print(f"Results are in {folder}", soft_wrap=True)
+
+
+def _table(results: Results) -> Table:
+    columns = [
+        column for column in COLUMNS if any(run.measures.get(column[0]) is not None for run in results.runs)
+    ]
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    table.add_column("Test", no_wrap=True)
+    table.add_column("Status")
+    for _, heading, _ in columns:
+        table.add_column(heading, justify="right")
+    table.add_column("Score", justify="right")
+    stopped = {run.id for run in results.totals.runs() if run.state == "stopped"} if results.totals else ()
+    for run in results.runs:
+        status = "not counted" if run.id in stopped else run.status
+        cells = [_cell(run.measures.get(key), style) for key, _, style in columns]
+        table.add_row(run.id, status, *cells, _cell(run.score, ".3f"))
+    return table
+
+
+def _cell(value: float | None, style: str) -> str:
+    return "-" if value is None else format(value, style)
+
+
+def exit_status(results: Results, fail_under: float | None) -> int:
+    if fail_under is not None and results.percent < fail_under - 1e-9:
+        print(f"The score of {results.percent:.2f}% is under the threshold of {fail_under:g}%")
+        return 1
+    return int(any(run.status == "error" for run in results.runs))
