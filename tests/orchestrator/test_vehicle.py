@@ -95,6 +95,7 @@ def test_other_overrides_leave_the_sensors_alone():
         ("[ego]\nstart_speed = 5", "ego: start_speed belongs to a scenario"),
         ("[ego]\nwheelbase = 3.5", r"ego: wheelbase \(3.5 m\) must not exceed front \(3.38 m\)"),
         ("mass = 1500", "unknown key 'mass'"),
+        ("[sensors.ego]", "sensors.ego: .ego. is the name of another instance"),
         ('[sensors.radar]\npreset = "radr"', "sensors.radar: .*did you mean 'radar'"),
     ],
 )
