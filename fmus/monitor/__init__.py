@@ -1,0 +1,1 @@
+"""Judges one run from ground truth."""

@@ -1,0 +1,56 @@
+"""The signals of a whole run, which are judged at its end."""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from .figures import NONE, FilterFigures
+from .filtering import Signal
+from .scores import ROUNDING
+
+
+class History(NamedTuple):
+    """A value of each signal for every step before the contact."""
+
+    times: Sequence[float] = ()
+    ttc: Sequence[float] = ()
+    x: Sequence[float] = ()
+    y: Sequence[float] = ()
+    speed: Sequence[float] = ()
+    acceleration: Sequence[float] = ()
+    yaw_rate: Sequence[float] = ()
+    steering_rate: Sequence[float] = ()
+    target_speed: Sequence[float] = ()
+
+    def ttc_at(self, time: float) -> float:
+        after = bisect_right(self.times, time)
+        before = max(after - 1, 0)
+        if after in (0, len(self.times)) or NONE in (self.ttc[before], self.ttc[after]):
+            return self.ttc[before]
+        share = (time - self.times[before]) / (self.times[after] - self.times[before])
+        return self.ttc[before] + share * (self.ttc[after] - self.ttc[before])
+
+
+def between(signal: Signal, start: float, end: float) -> Signal:
+    first, last = bisect_left(signal.times, start - ROUNDING), bisect_right(signal.times, end + ROUNDING)
+    return Signal(signal.times[first:last], signal.values[first:last])
+
+
+def braking_onsets(acceleration: Signal, figures: FilterFigures, since: float = -math.inf) -> list[float]:
+    """For each spell of braking in a filtered acceleration, the time at which it crossed the onset level."""
+    onsets: list[float] = []
+    times, values = acceleration
+    level = -figures.onset_level
+    crossing = times[0] if times else NONE
+    for index, value in enumerate(values):
+        if value >= level:
+            continue
+        if index and values[index - 1] >= level:
+            share = (level - values[index - 1]) / (value - values[index - 1])
+            crossing = times[index - 1] + share * (times[index] - times[index - 1])
+        if value < -figures.braking_level and times[index] >= since and crossing not in onsets[-1:]:
+            onsets.append(crossing)
+    return onsets

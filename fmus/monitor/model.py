@@ -1,0 +1,127 @@
+"""Runs the rule for one test, and keeps the record that every rule needs."""
+
+from __future__ import annotations
+
+from ..fmi.variables import Block, Model, Variable
+from .figures import NONE
+from .filtering import Signal, filtered
+from .history import History, braking_onsets
+from .rules.blind_spot import BlindSpot
+from .rules.collision import CarToCar, VruAeb, VruFcw
+from .rules.false_activation import FalseActivation
+from .rules.lane import LaneKeeping, LaneWarning
+from .rules.rule import Rule
+from .rules.scenario import UserScenario
+from .rules.speed_signs import Overspeed, SignRecognition
+from .scores import ROUNDING
+from .surroundings import Impact, Surroundings
+from .validity import Validity
+from .variables import EndReason, MonitorVariables, RuleName
+
+RULES: dict[RuleName, type[Rule]] = {
+    RuleName.SCENARIO: UserScenario,
+    RuleName.CAR_TO_CAR: CarToCar,
+    RuleName.VRU_AEB: VruAeb,
+    RuleName.VRU_FCW: VruFcw,
+    RuleName.LKA: LaneKeeping,
+    RuleName.LDW: LaneWarning,
+    RuleName.SAS_RECOGNITION: SignRecognition,
+    RuleName.SAS_OVERSPEED: Overspeed,
+    RuleName.BSD: BlindSpot,
+    RuleName.FALSE_ACTIVATION: FalseActivation,
+}
+
+
+class ScoringMonitor(MonitorVariables, Model):
+    """Judges one run from ground truth: contact, events, validity and score."""
+
+    def start(self, time: float) -> None:
+        self._check_parameters()
+        _clear_outputs(self)
+        _clear_outputs(self.worst)
+        self._start_time = time
+        self._samples: list[tuple[float, ...]] = []  # the rows of a History
+        self._surroundings = Surroundings(self.ego, self.objects.obj[: self.objects.count])
+        self._rule = RULES[RuleName(self.rule)](self, self._surroundings)
+
+    def _check_parameters(self) -> None:
+        if self.objects.count > len(self.objects.obj):
+            raise ValueError(
+                f"objects.count is {self.objects.count}, but this FMU holds {len(self.objects.obj)}"
+            )
+        if self.filter.order % 2:
+            raise ValueError(f"filter.order must be even, not {self.filter.order}")
+        if self.filter.cutoff >= self.filter.rate / 2:
+            raise ValueError("filter.cutoff must be below half of filter.rate")
+        if self.filter.onset_level > self.filter.braking_level:
+            raise ValueError("filter.onset_level must not be above filter.braking_level")
+
+    def step(self, time: float, duration: float) -> None:
+        if self.finished or not self.inputs_ready:
+            return
+        time -= self._start_time
+        if impact := self._surroundings.look():
+            self._note_impact(time, impact)
+            self._finish(self.t_contact, EndReason.CONTACT)
+            return
+        self._note_step(time)
+        if reason := self._rule.watch(time):
+            self._finish(time, reason)
+        elif time >= self.duration - ROUNDING:
+            self._finish(time, EndReason.DURATION)
+
+    def _note_step(self, time: float) -> None:
+        ego, controller = self.ego, self.controller
+        gap = self.gap = self._surroundings.gap
+        ttc = self.ttc = self._rule.time_to_collision()
+        if gap != NONE and not 0.0 <= self.min_gap <= gap:
+            self.min_gap = gap
+        if ttc != NONE and not 0.0 <= self.min_ttc <= ttc:
+            self.min_ttc = ttc
+        if controller.fcw and self.t_fcw == NONE:
+            self.t_fcw, self.ttc_fcw = time, ttc
+        if controller.brake_request > 0.0 and self.t_brake_request == NONE and not self.recording:
+            self.t_brake_request, self.ttc_brake_request = time, ttc
+        if controller.steer_request and self._rule.t_steer_request == NONE:
+            self._rule.t_steer_request = time
+        target_speed = self.objects.obj[0].speed
+        self._samples.append(
+            (time, ttc, ego.x, ego.y, ego.vx, ego.ax, ego.yaw_rate, ego.steering_rate, target_speed)
+        )
+
+    def _note_impact(self, time: float, impact: Impact) -> None:
+        before = self._samples[-1][0] if self._samples else time
+        self.contact, self.contact_object = True, impact.number
+        self.t_contact = before + impact.share * (time - before)
+        self.impact_speed, self.relative_impact_speed = impact.speed, impact.relative_speed
+        self.impact_location = impact.location
+        self.gap = self.min_gap = self.ttc = self.min_ttc = 0.0
+
+    def _finish(self, time: float, reason: EndReason) -> None:
+        self.finished, self.t_end, self.end_reason = True, time, reason.value
+        final_speed = self.impact_speed if self.contact else self.ego.vx
+        self.speed_reduction = max(0.0, self.ego.start_speed - final_speed)
+        history = History(*zip(*self._samples, strict=True))
+        self._samples = []
+        t_braking = self._find_braking(history)
+        self.score, self.message, self.valid = self._rule.verdict(Validity(self, history), t_braking)
+
+    def _find_braking(self, history: History) -> float:
+        """Set T_AEB, and give the time of the first brake request, or of a recording's first braking."""
+        self.peak_deceleration = max(0.0, -min(history.acceleration, default=0.0))
+        if not self.recording and self.t_brake_request == NONE:
+            return NONE
+        acceleration = filtered(Signal(history.times, history.acceleration), self.filter)
+        onsets = braking_onsets(acceleration, self.filter, self._rule.t_settled if self.recording else 0.0)
+        if onsets:
+            self.t_aeb, self.ttc_aeb = onsets[-1], history.ttc_at(onsets[-1])
+        if not self.recording:
+            return self.t_brake_request
+        self.peak_deceleration = max(0.0, -min(acceleration.values, default=0.0))
+        return onsets[0] if onsets else NONE
+
+
+def _clear_outputs(block: Block) -> None:
+    for name, member in block.members.items():
+        if isinstance(member, Variable) and member.causality == "output":
+            setattr(block, name, member.start)

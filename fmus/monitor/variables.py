@@ -1,0 +1,149 @@
+"""The monitor's parameters, inputs and outputs, which its rules share."""
+
+from enum import IntEnum
+
+from ..fmi.variables import Block, group, output, parameter, reads
+from ..geometry.outline import OUTLINE_VARIABLES
+from ..signals.controller import ControllerSignals
+from ..signals.driver import DriverSignals
+from ..signals.ego import EgoSignals
+from ..signals.objects import SceneSignals
+from .figures import (
+    NONE,
+    BlindSpotFigures,
+    CollisionFigures,
+    FalseActivationFigures,
+    FilterFigures,
+    LaneFigures,
+    PassCriteria,
+    SignFigures,
+    Tolerances,
+    VruFigures,
+)
+
+
+class RuleName(IntEnum):
+    SCENARIO = 0
+    CAR_TO_CAR = 1
+    VRU_AEB = 2
+    VRU_FCW = 3
+    LKA = 4
+    LDW = 5
+    SAS_RECOGNITION = 6
+    SAS_OVERSPEED = 7
+    BSD = 8
+    FALSE_ACTIVATION = 9
+
+
+class EndReason(IntEnum):
+    RUNNING = 0
+    CONTACT = 1
+    DURATION = 2
+    STOPPED = 3
+    NOT_CLOSING = 4
+    TARGET_CLEARED = 5
+    PASSED = 6
+    TIME_LIMIT = 7
+    WARNING = 8
+    NO_WARNING = 9
+    FALSE_ACTION = 10
+    LEFT_LANE = 11
+    KEPT_LANE = 12
+
+
+class WorstValues(Block):
+    """The greatest size of each error while it was checked. The names are those of `Tolerances`."""
+
+    speed = output(NONE, "m/s", "Worst error of the ego's speed")
+    target_speed = output(NONE, "m/s", "Worst error of the target's speed")
+    lateral_error = output(NONE, "m", "Worst lateral error")
+    yaw_rate = output(NONE, "rad/s", "Worst filtered yaw rate")
+    steering_rate = output(NONE, "rad/s", "Worst filtered steering-wheel rate")
+    lateral_speed = output(NONE, "m/s", "Error of the lateral speed on letting go")
+
+
+class MonitorVariables(Block):
+    rule = parameter(RuleName.CAR_TO_CAR, "1", "Kind of test")
+    duration = parameter(45.0, "s", "The run ends after this time at the latest", 0.001, 1e5)
+    recording = parameter(False, "1", "The inputs are a recording: braking is found from the acceleration")
+    tolerance = group(Tolerances)
+    filter = group(FilterFigures)
+    collision = group(CollisionFigures)
+    vru = group(VruFigures)
+    lane = group(LaneFigures)
+    sign = group(SignFigures)
+    bsd = group(BlindSpotFigures)
+    false_activation = group(FalseActivationFigures)
+    criteria = group(PassCriteria)
+
+    ego = reads(
+        EgoSignals,
+        *("start_x", "start_y", "start_yaw", "start_speed"),
+        *("length", "width", "front", "wheelbase", "track", "tyre_width", "eye_x"),
+        *("x", "y", "yaw", "vx", "vy", "ax", "yaw_rate", "steering_rate"),
+    )
+    objects = reads(
+        SceneSignals,
+        *("count", "road", "lane", "obj.set_speed", *OUTLINE_VARIABLES),
+        *("obj.x", "obj.y", "obj.yaw", "obj.speed", "obj.vx", "obj.vy", "obj.visible", "obj.message"),
+    )
+    driver = reads(DriverSignals, "brake", "phase")
+    controller = reads(
+        ControllerSignals,
+        *(
+            "fcw",
+            "brake_request",
+            "steer_request",
+            "ldw",
+            "bsd_left",
+            "bsd_right",
+            "speed_limit",
+            "overspeed",
+        ),
+    )
+
+    finished = output(False, "1", "The run is over, and no output changes again")
+    end_reason = output(EndReason.RUNNING, "1", "Why the run ended")
+    t_end = output(NONE, "s", "Time at which it ended")
+    valid = output(False, "1", "The finished run was a proper test, within the tolerances")
+    score = output(0.0, "1", "Score of the finished run, 0 to 1; 0 if it is not valid")
+    message = output("", "1", "Why the run is not valid, or scored under 1")
+    worst = group(WorstValues)
+
+    gap = output(NONE, "m", "Distance from the ego's outline to the nearest object's")
+    min_gap = output(NONE, "m", "Smallest gap so far")
+    ttc = output(NONE, "s", "Time to collision")
+    min_ttc = output(NONE, "s", "Smallest TTC so far")
+    contact = output(False, "1", "The ego has touched an object")
+    contact_object = output(0, "1", "Number of that object; 0 for none")
+    t_contact = output(NONE, "s", "Time of the contact")
+    impact_speed = output(NONE, "m/s", "The ego's speed at the contact")
+    relative_impact_speed = output(NONE, "m/s", "Its difference from the object's, along the ego's heading")
+    impact_location = output(
+        NONE,
+        "1",
+        "With a contact, the object's centre as a share of the ego's width from the side it came from",
+    )
+    speed_reduction = output(NONE, "m/s", "The ego's nominal speed less its speed at the end; at least 0")
+    peak_deceleration = output(NONE, "m/s2", "Greatest deceleration; filtered in a recording")
+
+    t0 = output(NONE, "s", "T0 of a collision test")
+    t_fcw = output(NONE, "s", "Time of the first forward collision warning")
+    ttc_fcw = output(NONE, "s", "TTC at that warning")
+    t_brake_request = output(NONE, "s", "Time of the first brake request")
+    ttc_brake_request = output(NONE, "s", "TTC at that request")
+    t_aeb = output(NONE, "s", "T_AEB, from the filtered acceleration")
+    ttc_aeb = output(NONE, "s", "TTC at T_AEB")
+
+    t_warning = output(
+        NONE, "s", "Time of the lane, speed or blind-spot warning, or of the limit being shown"
+    )
+    warning_delay = output(
+        NONE,
+        "s",
+        "With that warning, its delay from passing the sign, or the longest time it was due and off",
+    )
+    line_excursion = output(NONE, "m", "In a lane test, how far a tyre is past a line's outer edge")
+    max_line_excursion = output(NONE, "m", "In a lane test, its greatest value so far")
+    warning_due = output(False, "1", "The target is in the blind-spot zone")
+    warning_forbidden = output(False, "1", "The target is where no blind-spot warning is allowed")
