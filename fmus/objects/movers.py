@@ -12,7 +12,7 @@ from .body import Body
 from .lateral import Course, OffTracking, Sidestep
 from .recycling import Recycler
 from .speed import Ramp, Rate, SpeedLaw, Travel, Waiting
-from .variables import DrivenBy, MovingObject
+from .variables import MovingObject
 
 
 class Mover:
@@ -96,6 +96,8 @@ class PathMover(Mover):
 
     def step(self, time: float, end: float) -> None:
         if end >= self._steady_until:
+            if self._anchor and self._off_tracking:
+                self._off_tracking.jump_to(self._travel.station)
             self._place(end, self._travel_until(time, end))
         elif self._anchor:
             since, x, y, station, offset, offset_rate = self._anchor
@@ -160,7 +162,7 @@ class PathMover(Mover):
         if self._has_read:
             body.add_inputs()
         self._steady_until, self._anchor = -math.inf, None
-        if not travel.acceleration and signals.driven_by == DrivenBy.NONE:
+        if not travel.acceleration and not signals.driven_by and isinstance(self._law, (Ramp, Waiting)):
             self._look_ahead(time, min(piece_end, sidestep_end), offset_rate)
 
     def _look_ahead(self, time: float, until: float, offset_rate: float) -> None:

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from fmus.events.event import MAX_EVENTS
 from fmus.fmi.variables import Value
 from fmus.objects.variables import DrivenBy
-from fmus.signals.objects import Material, ObjectType
+from fmus.signals.objects import Material
 from orchestrator.files import AnyCase, Section
 from orchestrator.scenario.events import EventSpec, events_parameter
 from orchestrator.scenario.object_speed import AccelerationModeSpec, RecycleSpec, SpeedTargetSpec
@@ -24,7 +24,7 @@ SAME_NAME = (
     *("pitches_with_surface", "rolls_with_surface", "start_time", "run_up", "brake_lights_from"),
     *("sidestep", "sidestep_time", "sidestep_speed", "sidestep_hold"),
 )
-RENAMED = {key: f"start_{key}" for key in ("x", "y", "z", "station", "offset", "message")}
+RENAMED = {key: f"start_{key}" for key in ("x", "y", "z", "offset", "message")}
 ANGLES = {f"{angle}_deg": f"start_{angle}" for angle in ("yaw", "pitch", "roll", "heading")}
 
 NEEDS = {
@@ -51,7 +51,7 @@ def _switch(value: Any) -> Any:
 
 
 class ObjectSpec(Section):
-    """A target or a piece of scenery. With no `type` and no `shape` it is a car."""
+    """A target or a piece of scenery. With no `type` it is a car with no material."""
 
     name: str | None = Field(None, min_length=1, max_length=100)
     """For events and reports."""
@@ -174,6 +174,7 @@ class ObjectSpec(Section):
         return self
 
     def parameters(self, number: int, road: RoadSpec, object_numbers: Mapping[str, int]) -> dict[str, Value]:
+        self._check_stations_reached(road)
         values = self._appearance() | self._placement(road) | self._motion(number, object_numbers)
         for key, value in self:
             if value is not None and (key in SAME_NAME or key in RENAMED):
@@ -182,23 +183,38 @@ class ObjectSpec(Section):
                 values[ANGLES[key]] = math.radians(value)
         return {f"objects.obj[{number}].{name}": value for name, value in values.items()}
 
+    def _start_station(self, road: RoadSpec) -> float:
+        return road.built.path(road.path_number(self.path)).start if self.station is None else self.station
+
+    def _check_stations_reached(self, road: RoadSpec) -> None:
+        if self.speed_target or self.driven_by or self.recycle:
+            return
+        start = self._start_station(road)
+        speeds = [self.speed_kph or 0.0, *(event.speed_kph or 0.0 for event in self.events)]
+        for number, event in enumerate(self.events, 1):
+            left = 0.0 if event.at_station is None else event.at_station - start
+            if left and not any(left * speed > 0 for speed in speeds):
+                raise ValueError(
+                    f"events[{number}].at_station: the object starts at station {start:g} and never"
+                    f" moves towards {event.at_station:g}"
+                )
+
     def _appearance(self) -> dict[str, Value]:
         values = load_target(self.type).parameters() if self.type else {}
         if self.shape:
-            values = {"kind": ObjectType.UNKNOWN.value} | values | self.shape.parameters()
+            values |= self.shape.parameters()
         if self.material or self.reflectiveness is not None:
             values["material"] = Material[(self.material or "none").upper()].value
         return values
 
     def _placement(self, road: RoadSpec) -> dict[str, Value]:
-        path = road.path_number(self.path)
         surface = road.surface_number(self.surface) or road.surface_on(self.path)
         if not surface and (self.pitches_with_surface or self.rolls_with_surface):
             raise ValueError("surface: pitches_with_surface and rolls_with_surface need one")
         return {
             "start_x": 0.0,
-            "path": path,
-            "start_station": road.built.path(path).start,
+            "path": road.path_number(self.path),
+            "start_station": self._start_station(road),
             "offset_table": self.offset_table.text() if self.offset_table else "",
             "surface": surface,
         }

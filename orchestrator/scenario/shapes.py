@@ -12,8 +12,8 @@ from fmus.geometry.outline import MAX_POINTS, Point
 from fmus.signals.objects import Shape
 from orchestrator.files import Section
 
-Size = Annotated[float, Field(ge=0.001, le=1e4)]
-Coordinate = Annotated[float, Field(ge=-1e4, le=1e4)]
+Size = Annotated[float, Field(strict=True, ge=0.001, le=1e4)]
+Coordinate = Annotated[float, Field(strict=True, ge=-1e4, le=1e4)]
 Edge = tuple[Point, Point]
 
 
