@@ -9,6 +9,7 @@ from .event import Event
 
 # A lane change that begins at a crawl still needs room: this much length for each metre sideways.
 LEAST_LENGTH_PER_SHIFT = 2.0
+LEAST_LENGTH = 0.01  # m
 
 
 class SpeedChange(NamedTuple):
@@ -47,7 +48,7 @@ class LaneChanges:
         self.under_way: list[LaneChange] = []
 
     def begin(self, event: Event, station: float, speed: float) -> None:
-        length = max(abs(speed) * event.duration, LEAST_LENGTH_PER_SHIFT * abs(event.lane_change))
+        length = max(abs(speed) * event.duration, LEAST_LENGTH_PER_SHIFT * abs(event.lane_change), LEAST_LENGTH)
         self.under_way.append(LaneChange(station, math.copysign(length, speed), event.lane_change))
 
     def at(self, station: float) -> tuple[float, float, float]:

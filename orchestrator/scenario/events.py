@@ -25,14 +25,14 @@ class EventSpec(Section):
     """The object of `at_gap` or `at_ttc`, by name. By default itself; for the ego, the first."""
     speed_kph: float | None = Field(None, ge=-360, le=360)
     """Action: change to this speed."""
-    acceleration: float = Field(2.0, gt=0, le=1000)
-    """The rate of the change to `speed_kph`, up or down."""
+    acceleration: float | None = Field(None, gt=0, le=1000)
+    """The rate of the change to `speed_kph`, up or down; 2 m/s² by default."""
     brake: float | None = Field(None, gt=0, le=1000)
     """Action: brake to a standstill at this deceleration."""
     change_lane: float | None = Field(None, ge=-100, le=100)
     """Action: move this far to the left of the path, or to the right if below 0."""
-    duration: float = Field(3.0, gt=0, le=1000)
-    """The time that the lane change takes at the speed at which it begins."""
+    duration: float | None = Field(None, gt=0, le=1000)
+    """The time that the lane change takes at the speed at which it begins; 3 s by default."""
     message: int | None = Field(None, ge=-(10**9), le=10**9)
     """Action, for objects only: show this message."""
 
@@ -49,7 +49,7 @@ class EventSpec(Section):
             ("duration", "change_lane", self.change_lane is not None),
             ("object", "at_gap or at_ttc", self.at_gap is not None or self.at_ttc is not None),
         ):
-            if not given and getattr(self, key) != EventSpec.model_fields[key].default:
+            if not given and getattr(self, key) is not None:
                 raise ValueError(f"{key} needs {needed}")
         return self
 
@@ -65,13 +65,13 @@ class EventSpec(Section):
         if (self.speed_kph or 0.0) < 0 and own_number is None:
             raise ValueError("speed_kph: the ego cannot reverse")
         speed = None if self.speed_kph is None else self.speed_kph / 3.6
-        return Event(
-            *self._triggers()[0],
+        usual = Event(*self._triggers()[0])
+        return usual._replace(
             object=(own_number or 1) if self.object is None else object_numbers[self.object],
             speed=0.0 if self.brake else speed,
-            acceleration=self.brake or self.acceleration,
+            acceleration=self.brake or self.acceleration or usual.acceleration,
             lane_change=self.change_lane or 0.0,
-            duration=self.duration,
+            duration=self.duration or usual.duration,
             message=self.message,
         )
 
