@@ -48,7 +48,9 @@ class LaneChanges:
         self.under_way: list[LaneChange] = []
 
     def begin(self, event: Event, station: float, speed: float) -> None:
-        length = max(abs(speed) * event.duration, LEAST_LENGTH_PER_SHIFT * abs(event.lane_change), LEAST_LENGTH)
+        length = max(
+            abs(speed) * event.duration, LEAST_LENGTH_PER_SHIFT * abs(event.lane_change), LEAST_LENGTH
+        )
         self.under_way.append(LaneChange(station, math.copysign(length, speed), event.lane_change))
 
     def at(self, station: float) -> tuple[float, float, float]:

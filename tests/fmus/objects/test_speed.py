@@ -22,7 +22,9 @@ def test_it_stands_then_runs_up_then_holds_its_speed(step):
 
 
 @STEPS
-@pytest.mark.parametrize(("kind", "distance"), [("linear", 5 * 1.005 + 15 * 3 + 20 * 1.995), ("step", 10 * 3 + 20 * 1.995)])
+@pytest.mark.parametrize(
+    ("kind", "distance"), [("linear", 5 * 1.005 + 15 * 3 + 20 * 1.995), ("step", 10 * 3 + 20 * 1.995)]
+)
 def test_table_of_time_is_integrated_exactly(step, kind, distance):
     target = {"by_time_kph": {"kind": kind, "points": [[0, 0], [1.005, 36], [4.005, 72]]}}
     _, station = trace({"speed_target": target}, 6, "station", step)
