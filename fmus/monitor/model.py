@@ -13,7 +13,7 @@ from .rules.lane import LaneKeeping, LaneWarning
 from .rules.rule import Rule
 from .rules.scenario import UserScenario
 from .rules.speed_signs import Overspeed, SignRecognition
-from .scores import ROUNDING
+from .scores import ROUNDING, at_most
 from .surroundings import Impact, Surroundings
 from .validity import Validity
 from .variables import EndReason, MonitorVariables, RuleName
@@ -61,8 +61,7 @@ class ScoringMonitor(MonitorVariables, Model):
             return
         time -= self._start_time
         if impact := self._surroundings.look():
-            self._note_impact(time, impact)
-            self._finish(self.t_contact, EndReason.CONTACT)
+            self._end_at_impact(time, impact)
             return
         self._note_step(time)
         if reason := self._rule.watch(time):
@@ -89,13 +88,17 @@ class ScoringMonitor(MonitorVariables, Model):
             (time, ttc, ego.x, ego.y, ego.vx, ego.ax, ego.yaw_rate, ego.steering_rate, target_speed)
         )
 
-    def _note_impact(self, time: float, impact: Impact) -> None:
+    def _end_at_impact(self, time: float, impact: Impact) -> None:
         before = self._samples[-1][0] if self._samples else time
-        self.contact, self.contact_object = True, impact.number
-        self.t_contact = before + impact.share * (time - before)
+        time = before + impact.share * (time - before)
+        if not at_most(time, self.duration):  # the last step reached past the duration
+            self._finish(self.duration, EndReason.DURATION)
+            return
+        self.contact, self.contact_object, self.t_contact = True, impact.number, time
         self.impact_speed, self.relative_impact_speed = impact.speed, impact.relative_speed
         self.impact_location = impact.location
         self.gap = self.min_gap = self.ttc = self.min_ttc = 0.0
+        self._finish(time, EndReason.CONTACT)
 
     def _finish(self, time: float, reason: EndReason) -> None:
         self.finished, self.t_end, self.end_reason = True, time, reason.value

@@ -58,6 +58,6 @@ def overspeed_score(delay: float | None, sign: SignFigures) -> float:
     return float(delay is not None and at_most(delay, sign.warning_delay))
 
 
-def blind_spot_score(delay: float | None, false_warning: bool, bsd: BlindSpotFigures) -> float:
+def blind_spot_score(delay: float | None, bsd: BlindSpotFigures) -> float:
     """The delay is the longest time for which the warning was due and off."""
-    return float(delay is not None and at_most(delay, bsd.delay) and not false_warning)
+    return float(delay is not None and at_most(delay, bsd.delay))

@@ -92,4 +92,4 @@ class BlindSpot(ProtocolRule):
         delay = None if monitor.t_warning == NONE else monitor.warning_delay
         silent = "did not warn" if delay is None else f"the warning was off for {delay:.2f} s"
         shortfall = f"{silent} with the target in the blind spot; the limit is {monitor.bsd.delay:g} s"
-        return scored(scores.blind_spot_score(delay, False, monitor.bsd), shortfall)
+        return scored(scores.blind_spot_score(delay, monitor.bsd), shortfall)
