@@ -107,7 +107,7 @@ def _crossings(first: Face, second: Face) -> tuple[Point, ...]:
     if isinstance(second, Edge):
         return _line_cuts_circle(second, first)
     apart = hypot(second.x - first.x, second.y - first.y)
-    if not 0.0 < apart < first.radius + second.radius:
+    if not 0.0 < apart < first.radius + second.radius + THIN:
         return ()
     powers = second.centre_distance**2 - second.radius**2 - first.centre_distance**2 + first.radius**2
     common_chord = Edge((second.x - first.x) / apart, (second.y - first.y) / apart, powers / (2 * apart))
@@ -125,9 +125,9 @@ def _lines_cross(first: Edge, second: Edge) -> tuple[Point, ...]:
 
 def _line_cuts_circle(line: Edge, circle: Arc) -> tuple[Point, ...]:
     to_line = line.distance - line.x * circle.x - line.y * circle.y
-    if abs(to_line) >= circle.radius:
+    if abs(to_line) > circle.radius + THIN:  # a touch is a cut too, or a span might be judged by that point
         return ()
-    half_chord = sqrt(circle.radius**2 - to_line**2)
+    half_chord = sqrt(max(0.0, circle.radius**2 - to_line**2))
     x, y = circle.x + to_line * line.x, circle.y + to_line * line.y
     along_x, along_y = -line.y * half_chord, line.x * half_chord
     return (x + along_x, y + along_y), (x - along_x, y - along_y)

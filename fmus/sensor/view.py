@@ -7,6 +7,8 @@ from math import asin, atan2, cos, hypot, pi, remainder, sin, sqrt, tau
 from .faces import Arc, Edge, Face, Part, cut
 from .mount import Axes
 
+GRACE = 1e-9  # m, so that an object exactly at the range is seen
+
 
 class Wedge:
     """The bearings from `right` counter-clockwise to `left`, in the sensor's axes."""
@@ -35,7 +37,7 @@ class FieldOfView:
 
     def __init__(self, whole: Wedge, far_beam: Wedge, far_range: float, near_range: float) -> None:
         self.whole, self.far_beam = whole, far_beam
-        self.far_range, self.near_range = far_range, min(near_range, far_range)
+        self.far_range, self.near_range = far_range + GRACE, min(near_range, far_range) + GRACE
 
     def borders(self, axes: Axes, x: float, y: float, height: float, radius: float) -> list[Face] | None:
         """The borders that may cross a level disc about that point; None when all of it is out of view."""

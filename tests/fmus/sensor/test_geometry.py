@@ -85,6 +85,12 @@ def test_the_range_limits_the_distance_with_its_height(bench, gap, seen):
     assert bool(bench.look([box(gap + 2, 0, detection_height=1.5)], range=50.0)) == seen
 
 
+@pytest.mark.parametrize("target", [box(52, 0), post(52, 0, 4.0)])
+def test_of_an_object_exactly_at_the_range_only_that_point_is_seen(bench, target):
+    seen = bench.look([target], range=50.0)[1]
+    assert (seen.distance, seen.left_distance, seen.width) == approx((50, 50, 0), abs=1e-3)
+
+
 def test_a_long_wall_ends_at_the_range(bench):
     seen = bench.look([wall((-100, 3), (500, 3))], range=50.0)[1]
     assert (seen.left_x, seen.left_y, seen.right_distance) == approx((3, 3, 50))

@@ -48,6 +48,10 @@ def test_a_sign_flush_on_a_wall_is_seen(bench):
     assert len(bench.look([wall((20, -5), (20, 5)), post(20, 1, shape="segment", yaw=pi)])) == 2
 
 
+def test_a_pedestrian_who_touches_the_back_of_a_wall_is_hidden(bench):
+    assert list(bench.look([wall((20, -5), (20, 5)), post(20.25, 0)])) == [1]
+
+
 def test_a_low_object_hides_a_tall_one(bench):
     assert list(bench.look([VAN | {"detection_height": 0.1}, post(20, 0, detection_height=3.0)])) == [1]
 
