@@ -7,9 +7,9 @@ from ..fmi.variables import Model, array, reads
 from ..road.road import Road
 from ..signals.ego import EgoSignals
 from ..signals.objects import SceneSignals
+from .assembly import mover_of, path_of
 from .movers import Mover, PathMover
 from .recycling import EgoOnPath, Recycler
-from .setup import mover_of, path_of
 from .variables import DrivenBy, Inputs, MovingObject
 
 MAX_INPUT = 1e9

@@ -114,14 +114,14 @@ class Spline(Section):
         return {"points": self.points}
 
 
-def _kind_in_lower_case(segment: Any) -> Any:
-    if isinstance(segment, dict) and isinstance(segment.get("kind"), str):
-        return segment | {"kind": segment["kind"].strip().lower()}
-    return segment
+def kind_in_lower_case(table: Any) -> Any:
+    if isinstance(table, dict) and isinstance(table.get("kind"), str):
+        return table | {"kind": table["kind"].strip().lower()}
+    return table
 
 
 Segment = Annotated[
-    Straight | Arc | Clothoid | Spline, Field(discriminator="kind"), BeforeValidator(_kind_in_lower_case)
+    Straight | Arc | Clothoid | Spline, Field(discriminator="kind"), BeforeValidator(kind_in_lower_case)
 ]
 
 

@@ -3,7 +3,7 @@
 import json
 import math
 from itertools import combinations, pairwise
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -11,6 +11,7 @@ from fmus.fmi.variables import Value
 from fmus.geometry.outline import MAX_POINTS, Point
 from fmus.signals.objects import Shape
 from orchestrator.files import Section
+from orchestrator.scenario.road import kind_in_lower_case
 
 Size = Annotated[float, Field(strict=True, ge=0.001, le=1e4)]
 Coordinate = Annotated[float, Field(strict=True, ge=-1e4, le=1e4)]
@@ -108,14 +109,8 @@ def _doubles_back(one: Edge, other: Edge) -> bool:
     return along < 0 and _side(one, other[0]) == _side(one, other[1]) == 0
 
 
-def _kind_in_lower_case(table: Any) -> Any:
-    if isinstance(table, dict) and isinstance(table.get("kind"), str):
-        return table | {"kind": table["kind"].strip().lower()}
-    return table
-
-
 ShapeSpec = Annotated[
     RectangleSpec | CircleSpec | SegmentSpec | PolygonSpec,
     Field(discriminator="kind"),
-    BeforeValidator(_kind_in_lower_case),
+    BeforeValidator(kind_in_lower_case),
 ]

@@ -7,6 +7,7 @@ from typing import Literal
 from fmus.fmi.variables import Value
 from fmus.signals.objects import Material, ObjectType, Shape
 from orchestrator.files import Format, Section, find_shipped, load
+from orchestrator.protocol.figures import Mark
 
 OTHER_NAMES = {"pedestrian": "adult"}
 
@@ -29,7 +30,7 @@ class Target(Section):
     tilts: bool
     """It pitches and rolls with the surface that it is on."""
     occludes: bool = True
-    marks: dict[str, Literal["sourced", "borrowed", "assumed"]]
+    marks: dict[str, Mark]
     """How well each figure is known."""
 
     def parameters(self) -> dict[str, Value]:

@@ -88,6 +88,15 @@ def test_gap_follows_a_loop_and_ignores_its_far_side(station):
     assert found == approx((station - CAR_TAIL - EGO_NOSE - 30) / 20, abs=1e-6)
 
 
+def test_gap_on_a_loop_for_an_ego_that_drives_against_its_stations():
+    def ego(time):
+        forwards = ego_on_ring(-20)(time)
+        return forwards | {"ego.yaw": forwards["ego.yaw"] + math.pi, "ego.vx": 20}
+
+    found = trigger_time({"path": "ring", "station": -100}, {"at_ttc": 2}, ego, 0.4)
+    assert found == approx((100 - CAR_NOSE - EGO_NOSE) / 20 - 2, abs=1e-6)
+
+
 def test_zeros_in_the_first_step_set_nothing_off():
     with scene({"x": 10, "speed_kph": -10, "events": [{"at_gap": 20, "message": 1}]}) as fmu:
         fmu.set({"ego.x": 0, "ego.vx": 0})
