@@ -23,6 +23,9 @@ from orchestrator.values import checked
 
 SOURCES = Path(fmus.__file__).parent
 
+# Without these, pythonfmu overwrites what the model description says with its own defaults.
+CAPABILITY_FLAGS = ["--no-external-tool", "--handle-state", "--serialize-state"]
+
 # pythonfmu runs this text again at each instantiate and takes the deepest slave class that it finds there.
 ENTRY_MODULE = """\
 from {package}.{folder} import model
@@ -107,7 +110,8 @@ def _run_pythonfmu(entry_name: str, entry: str, resources: Files) -> Files:
         project_files = sorted({name.partition("/")[0] for name in resources})
         # In a process of its own, because pythonfmu's builder imports the model and keeps it by name.
         command = [sys.executable, "-B", "-m", "pythonfmu", "build", "-f", entry_name, "-d", "built.fmu"]
-        done = subprocess.run([*command, *project_files], cwd=folder, capture_output=True, text=True)
+        command += [*CAPABILITY_FLAGS, *project_files]
+        done = subprocess.run(command, cwd=folder, capture_output=True, errors="replace")
         if done.returncode:
             raise FmuError(f"pythonfmu could not build {entry_name}:\n{done.stderr}")
         return read_archive(folder / "built.fmu")
