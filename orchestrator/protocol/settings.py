@@ -19,6 +19,8 @@ KPH = 1 / 3.6
 # A speed or an angle is written in the regulation's unit, which its key names.
 WRITTEN_UNITS = {"m/s": ("_kph", KPH), "rad": ("_deg", math.pi / 180), "rad/s": ("_deg", math.pi / 180)}
 
+SET_BY_TESTS = ("rule", "duration", "collision.run_up", "lane.lateral_speed", "departure", "ego", "objects")
+
 Figures = dict[str, Figure[float]]
 
 
@@ -46,6 +48,8 @@ def _leaves(component: Component, table: Any, prefix: str = "") -> Iterator[tupl
     keys = _keys(component)
     for key, written in table.items():
         name = prefix + key
+        if name.startswith(SET_BY_TESTS):
+            raise ValueError(f"{name}: each test sets this itself, from its scenario's keys")
         if name in keys:
             yield name, written
         elif any(known.startswith(f"{name}.") for known in keys):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
+from os.path import isfile  # Path.is_file raises for a name that is too long
 from pathlib import Path
 from typing import Any
 
@@ -70,7 +71,7 @@ class Test:
         for name in values:
             if name not in self.variable_names:
                 raise InputError(f"{self.id}: {unknown('value', name, self.variable_names)}")
-        changed = self.values | {name: float(value) for name, value in values.items()}
+        changed = self.values | dict(values)
         return replace(self, conditions=files.validated(type(self.conditions), changed, self.id))
 
     def scenario(self, vehicle: Vehicle) -> Scenario:
@@ -114,7 +115,7 @@ class Suite:
         ]
 
     def off_protocol(self, parameters: Mapping[str, Value], step: float) -> list[str]:
-        """How a run departs from the protocol, from its step, `ego.mu` and the parameters that the user set."""
+        """How a run departs from the protocol, given its step, `ego.mu` and what the user set."""
         track, labels = self.protocol.track, []
         friction = float(parameters.get("ego.mu", track.min_friction.value))
         if friction < track.min_friction.value:
@@ -130,9 +131,9 @@ class Suite:
 def load_suite(name_or_file: str) -> Suite:
     """A shipped suite or a protocol file, either of which may end in `/ITEM`."""
     path = Path(name_or_file)
-    if path.suffix.lower() == ".toml" or path.is_file():
+    if path.suffix.lower() == ".toml" or isfile(path):
         return _load(path)
-    if path.parent.suffix.lower() == ".toml" or path.parent.is_file():
+    if path.parent.suffix.lower() == ".toml" or isfile(path.parent):
         return _part(_load(path.parent), path.name)
     name = name_or_file.strip().lower().replace("\\", "/").rstrip("/")
     whole, _, part = name.partition("/")

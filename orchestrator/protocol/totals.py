@@ -238,7 +238,7 @@ def _rates(
 def _unweighted(tests: Sequence[Test], results: Mapping[str, RunResult]) -> Unweighted:
     braked = [results[test.id] for test in tests if "brake_request" in test.needs and test.id in results]
     valid = [run for run in braked if run.status == "ok"]
-    # With no contact, only a warning or braking that came far too early scores 0. It earns nothing here either.
+    # With no contact, only acting far too early scores 0. It earns nothing here either.
     reductions = [(run.speed_reduction_kph or 0.0) if run.contact or run.score else 0.0 for run in valid]
     return Unweighted(
         runs=len(valid),

@@ -167,6 +167,6 @@ class Crossing(CollisionSeries[CrossingRun]):
         centre_ahead = target.nose - target.length.value / 2
         placed = target.placed(x, sign * (impact_offset + travel + centre_ahead), run.real_target_speed_kph)
         motion = {"yaw_deg": -90.0 * sign, "start_time": ttc - travel_time, "run_up": self.run_up.value}
-        table = _start(run, stage, ttc) | {"objects": [placed | motion]}
+        table = _start(run, stage, ttc)
         table["set"]["monitor.collision.run_up"] = self.run_up.value
-        return table
+        return table | {"objects": [placed | motion]}

@@ -6,7 +6,7 @@ from itertools import product
 from math import prod
 from typing import Annotated, Any, ClassVar, Generic, Literal, Self, TypeVar
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from fmus.fmi.variables import Value
 from orchestrator.building.components import MONITOR
@@ -14,6 +14,7 @@ from orchestrator.errors import unknown
 from orchestrator.files import AnyCase, Section
 from orchestrator.protocol.figures import Figure, Marked, Number, Positive, Share
 from orchestrator.protocol.settings import KPH, Settings, default_of
+from orchestrator.scenario.targets import load_target
 from orchestrator.vehicle import Vehicle
 
 MAX_RUNS = 2000
@@ -37,6 +38,12 @@ class Target(Section):
     height: Marked[Positive] | None = None
     front: Number | None = None
     """From the point that its trace follows to its nose; half its length if left out."""
+
+    @field_validator("type")
+    @classmethod
+    def _is_a_preset(cls, name: str) -> str:
+        load_target(name)
+        return name
 
     @property
     def nose(self) -> float:
