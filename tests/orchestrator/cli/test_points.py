@@ -29,7 +29,9 @@ def test_the_tree_the_stops_and_the_cautions():
 
 
 def test_stars():
-    declared = Declared(format=1, points={"esc": 8, "hmi": 6}, lighting_points=5, occupant_pct=80, pedestrian_pct=60)
+    declared = Declared(
+        format=1, points={"esc": 8, "hmi": 6}, lighting_points=5, occupant_pct=80, pedestrian_pct=60
+    )
     text = printed(total(WHOLE, all_passed_but(WHOLE), declared))
     assert "Active-safety rate: 90.0% Overall rate: 79.5%. Stars: 4" in text
 
@@ -48,4 +50,6 @@ def test_false_activation_is_not_shown_as_points():
 
 
 def test_a_title_stays_text():
-    assert "[red]追尾[/] :star:" in printed(total(WHOLE, []).model_copy(update={"suite": "[red]追尾[/] :star:"}))
+    assert "[red]追尾[/] :star:" in printed(
+        total(WHOLE, []).model_copy(update={"suite": "[red]追尾[/] :star:"})
+    )

@@ -5,7 +5,13 @@ from orchestrator.results.run import RunResult
 
 def passed(test_id, reduction=0.0):
     return RunResult(
-        id=test_id, status="ok", score=1.0, contact=False, speed_reduction_kph=reduction, t_fcw=3.0, ttc_fcw=2.5
+        id=test_id,
+        status="ok",
+        score=1.0,
+        contact=False,
+        speed_reduction_kph=reduction,
+        t_fcw=3.0,
+        ttc_fcw=2.5,
     )
 
 
@@ -25,4 +31,6 @@ def failed(test_id, **measures):
 
 
 def all_passed_but(suite, *others):
-    return list(({test.id: passed(test.id) for test in suite.tests} | {run.id: run for run in others}).values())
+    return list(
+        ({test.id: passed(test.id) for test in suite.tests} | {run.id: run for run in others}).values()
+    )

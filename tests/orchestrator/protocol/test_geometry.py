@@ -59,12 +59,19 @@ def test_night_changes_nothing_but_the_light(by_id):
 
 @pytest.mark.parametrize(("overlap", "y"), [(75, 0.428), (-75, -0.428), (-100, 0), (25, 1.284)])
 def test_any_overlap(by_id, overlap, y):
-    assert by_id["ccrs-aeb-40-100"].varied({"overlap_pct": overlap}).scenario(FIT).objects[0].y == pytest.approx(y)
+    assert by_id["ccrs-aeb-40-100"].varied({"overlap_pct": overlap}).scenario(FIT).objects[
+        0
+    ].y == pytest.approx(y)
 
 
 @given(st.floats(5, 120), st.floats(1, 30), st.floats(0, 100), st.floats(-1, 1))
 def test_a_varied_crossing_target_still_meets_the_unbraked_car(by_id, speed, target_speed, impact, error):
-    values = {"speed_kph": speed, "target_speed_kph": target_speed, "impact_pct": impact, "speed_error_kph": error}
+    values = {
+        "speed_kph": speed,
+        "target_speed_kph": target_speed,
+        "impact_pct": impact,
+        "speed_error_kph": error,
+    }
     scenario = by_id["cpna25-aeb-40-day"].varied(values).scenario(FIT)
     (target,) = scenario.objects
     arrival = (target.x - 0.25 - 3.38) * 3.6 / scenario.ego.speed_kph
@@ -77,7 +84,10 @@ def test_errors_move_the_real_start_and_the_monitor_keeps_the_nominal_one(by_id)
     errors = {"speed_error_kph": 0.5, "target_speed_error_kph": -0.5, "lateral_error": 0.05}
     scenario = by_id["ccrm-aeb-40-100"].varied(errors).scenario(FIT)
     assert (scenario.ego.speed_kph, scenario.objects[0].speed_kph, scenario.ego.y) == (40.5, 19.5, 0.05)
-    nominal = [scenario.set[f"monitor.{name}"] for name in ("ego.start_speed", "objects.obj[1].set_speed", "ego.start_y")]
+    nominal = [
+        scenario.set[f"monitor.{name}"]
+        for name in ("ego.start_speed", "objects.obj[1].set_speed", "ego.start_y")
+    ]
     assert nominal == pytest.approx([40 / 3.6, 20 / 3.6, 0])
     assert by_id["ccrs-aeb-40-100"].varied(errors).scenario(FIT).objects[0].speed_kph == 0
 

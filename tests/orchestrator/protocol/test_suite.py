@@ -2,7 +2,6 @@ import pickle
 import re
 import tomllib
 
-
 import pytest
 import tomli_w
 
@@ -31,7 +30,10 @@ def test_the_car_to_car_matrix():
         "ccrm-fcw": "60-m50 70-p50 80-m50",
     }
     expected = [
-        f"{name}-{ending}" for name, runs in sides.items() for run in runs.split() for ending in (run, f"{run[:2]}-100")
+        f"{name}-{ending}"
+        for name, runs in sides.items()
+        for run in runs.split()
+        for ending in (run, f"{run[:2]}-100")
     ]
     assert [test.id for test in load_suite("CNCAP2021/CCR").tests] == expected
 
@@ -81,7 +83,11 @@ def test_the_innermost_figure_holds_and_is_converted_to_si(by_id):
         ("lateral_error =", "speed =", "speed: this figure is given twice"),
         ("t0_ttc =", "run_up =", "collision.run_up: each test sets this itself"),
         ("points = { assumed = 4 }", "points = { assumed = 5 }", "add up to 57, not 56"),
-        ("points = { assumed = 4 }", "points = { assumed = 0 }", "ccrs.points: input should be greater than 0"),
+        (
+            "points = { assumed = 4 }",
+            "points = { assumed = 0 }",
+            "ccrs.points: input should be greater than 0",
+        ),
         ("[2, 2, 3, 1, 1, 1, 1]", "[2, 2, 3]", "ccrs: weights: there are 3 for 7 rows"),
         ('kind = "crossing"', 'kind = "crosing"', "did you mean 'crossing'"),
         ('target = "car"', 'target = "carr"', "did you mean 'car'"),
@@ -111,11 +117,14 @@ def test_no_figure_is_decoration(whole, tmp_path):
     """Changing any one number changes a scenario, a label or the totals, or is refused as not adding up."""
 
     def effects(suite):
-        ends = {(test.scenario_name, test.conditions.function, test.values.get("light")): test for test in suite.tests}
+        ends = {
+            (test.scenario_name, test.conditions.function, test.values.get("light")): test
+            for test in suite.tests
+        }
         totals = total(suite, all_passed_but(suite, hit("ccrs-aeb-20-100", 0.5, 10, 10)))
         rating = suite.protocol.rating and suite.protocol.rating.active_safety_pct(0.5, 4)
         labels = suite.off_protocol({"ego.mu": 0.1}, 1.0)
-        return [test.scenario(FIT) for test in ends.values()], totals.points, totals.max_points, rating, labels
+        return [test.scenario(FIT) for test in ends.values()], totals.items, totals.max_points, rating, labels
 
     unchanged, inert = effects(whole), []
     table = tomllib.loads(whole.path.read_text(encoding="utf-8"))
@@ -170,7 +179,15 @@ def test_the_docs_list_the_tests_of_the_file(whole):
         tests = [test for test in whole.tests if test.scenario_name == name]
         speeds = ", ".join(f"{speed:g}" for speed in sorted({test.values["speed_kph"] for test in tests}))
         points = f"{series.points.value:g} {letter[series.points.mark]}"
-        cells = [item, series.title, str(len(tests)), speeds, points, letter[series.runs.mark], f"`{tests[0].id}`"]
+        cells = [
+            item,
+            series.title,
+            str(len(tests)),
+            speeds,
+            points,
+            letter[series.runs.mark],
+            f"`{tests[0].id}`",
+        ]
         expected.append(f"| {' | '.join(cells)} |")
     assert re.findall(r"^\| [a-z]+ \|.*` \|$", page, re.MULTILINE) == expected
     own_ids = [test.id for test in load_suite("false-activation").tests]
