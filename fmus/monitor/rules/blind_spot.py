@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import math
 
+from ...geometry.contact import Body
+from ...geometry.outline import outline_of
 from .. import scores
 from ..figures import NONE
 from ..surroundings import Surroundings
 from ..validity import Validity
 from ..variables import EndReason, MonitorVariables
-from .rule import ProtocolRule, Verdict, earliest, scored, target_body
+from .rule import ProtocolRule, Verdict, earliest, scored, target_of
 
 ON_THE_LINE = 0.001  # m; a target that only touches the box in which a warning is allowed is outside it
 
@@ -17,7 +19,8 @@ ON_THE_LINE = 0.001  # m; a target that only touches the box in which a warning 
 class BlindSpot(ProtocolRule):
     def __init__(self, monitor: MonitorVariables, surroundings: Surroundings) -> None:
         super().__init__(monitor, surroundings)
-        self._body = target_body(monitor)
+        self._target = target_of(monitor)
+        self._body = Body(outline_of(self._target))
         self._depth = -math.inf  # how far the target is inside the zone's nearest line
         self._last_time = NONE
         self._t_due = NONE
@@ -34,7 +37,7 @@ class BlindSpot(ProtocolRule):
             self.monitor.bsd,
             self.monitor.controller,
         )
-        target = monitor.objects.obj[0]
+        target = self._target
         cos, sin = math.cos(ego.yaw), math.sin(ego.yaw)
         x, y = target.x - ego.x, target.y - ego.y
         rear, nose, right, left = self._body.extent(

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import math
 
+from ...geometry.contact import Body
+from ...geometry.outline import outline_of
 from .. import scores
 from ..figures import NONE
 from ..surroundings import CROSSING, LONGEST_TTC, Surroundings
 from ..validity import Validity
 from ..variables import EndReason, MonitorVariables
-from .rule import ProtocolRule, Verdict, at_ttc, earliest, happened, invalid, kph, scored, target_body
+from .rule import ProtocolRule, Verdict, at_ttc, earliest, happened, invalid, kph, scored, target_of
 
 LATE_START = 0.05  # s of TTC by which a run's first sample may be past T0
 
@@ -19,8 +21,8 @@ class CollisionRule(ProtocolRule):
 
     def __init__(self, monitor: MonitorVariables, surroundings: Surroundings) -> None:
         super().__init__(monitor, surroundings)
-        self._body = target_body(monitor)
-        self._target = monitor.objects.obj[0]
+        self._target = target_of(monitor)
+        self._body = Body(outline_of(self._target))
         self._cos, self._sin = math.cos(monitor.ego.start_yaw), math.sin(monitor.ego.start_yaw)
         self._origin: tuple[float, float] | None = None  # where the target was first seen
         self._crossing = 0  # 1 to the left, -1 to the right
@@ -160,13 +162,14 @@ class CarToCar(CollisionRule):
         hit = f"hit the target at {kph(monitor.impact_speed)}"
         if not braked:
             return Verdict(0.0, f"did not brake, and {hit if monitor.contact else 'missed the target'}")
-        shortfall = f"{hit}, {kph(monitor.speed_reduction)} under the test speed{self.needed()}"
+        shortfall = f"{hit}, {kph(monitor.speed_reduction)} under the test speed{self.pass_mark()}"
         return scored(self.impact_score(happened(monitor.impact_speed)), shortfall)
 
     def impact_score(self, impact_speed: float | None) -> float:
         return scores.car_to_car_score(impact_speed, self.monitor.ego.start_speed, self.nominal_target_speed)
 
-    def needed(self) -> str:
+    def pass_mark(self) -> str:
+        """Words to add to the message where a run is all or nothing."""
         return ""
 
 
@@ -177,7 +180,7 @@ class VruAeb(CarToCar):
             impact_speed, monitor.ego.start_speed, self.nominal_target_speed, monitor.vru
         )
 
-    def needed(self) -> str:
+    def pass_mark(self) -> str:
         vru = self.monitor.vru
         linear = scores.at_most(self.monitor.ego.start_speed, vru.linear_up_to)
         return "" if linear else f"; a pass needs {kph(vru.pass_reduction)}"

@@ -5,8 +5,7 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from ...geometry.contact import Body
-from ...geometry.outline import outline_of
+from ...signals.objects import ObjectSignals
 from ..figures import KPH, NONE
 from ..surroundings import Surroundings
 from ..validity import Validity
@@ -44,10 +43,10 @@ def at_ttc(ttc: float) -> str:
     return "with no collision ahead" if ttc == NONE else f"at TTC {ttc:.2f} s"
 
 
-def target_body(monitor: MonitorVariables) -> Body:
+def target_of(monitor: MonitorVariables) -> ObjectSignals:
     if monitor.objects.count < 1:
         raise ValueError(f"the rule {RuleName(monitor.rule).name.lower()} needs a target, as object 1")
-    return Body(outline_of(monitor.objects.obj[0]))
+    return monitor.objects.obj[0]
 
 
 class Rule:

@@ -9,7 +9,7 @@ from ..figures import KPH, NONE
 from ..surroundings import Surroundings
 from ..validity import Validity
 from ..variables import EndReason, MonitorVariables
-from .rule import ProtocolRule, Verdict, earliest, invalid, kph, scored, target_body
+from .rule import ProtocolRule, Verdict, earliest, invalid, kph, scored, target_of
 
 SAME_LIMIT = 0.5 * KPH  # a shown limit is right if it rounds to the sign's
 
@@ -17,7 +17,7 @@ SAME_LIMIT = 0.5 * KPH  # a shown limit is right if it rounds to the sign's
 class SignRule(ProtocolRule):
     def __init__(self, monitor: MonitorVariables, surroundings: Surroundings) -> None:
         super().__init__(monitor, surroundings)
-        target_body(monitor)
+        self._sign = target_of(monitor)
         self.limit = 0.0
         self.t_passed = NONE
         self._to_tail = math.inf  # how far the sign is ahead of the tail
@@ -43,7 +43,7 @@ class SignRule(ProtocolRule):
         return EndReason.PASSED if over else None
 
     def _follow_sign(self, time: float) -> None:
-        ego, sign = self.monitor.ego, self.monitor.objects.obj[0]
+        ego, sign = self.monitor.ego, self._sign
         if not sign.visible:
             return
         self.limit = sign.message * KPH
