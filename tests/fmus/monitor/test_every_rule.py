@@ -16,9 +16,7 @@ def target(rule, ttc):
 @pytest.mark.parametrize("rule", PROTOCOL_RULES)
 @pytest.mark.parametrize("always", [WARNINGS, {"controller.brake_request": 0.01}])
 def test_being_always_on_ends_at_once_as_a_valid_0(rule, always):
-    run = play(
-        LANE | {"rule": rule}, driving(SPEED), target(rule, ttc=20.0), lambda t: always if t else {}
-    )
+    run = play(LANE | {"rule": rule}, driving(SPEED), target(rule, ttc=20.0), lambda t: always if t else {})
     assert (run["valid"], run["score"], run["t_end"]) == (True, 0, 0.02)
     assert run["message"]
 
