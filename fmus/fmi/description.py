@@ -10,7 +10,7 @@ from pythonfmu import __version__ as pythonfmu_version
 
 from .. import __version__
 from .units import BASE_UNITS
-from .variables import Value, Variable
+from .variables import Kind, Value, Variable
 
 DEFAULT_STEP = 0.01
 DEFAULT_STOP_TIME = 10.0
@@ -77,8 +77,14 @@ def _scalar(variable: Variable, reference: int, start: Value) -> Element:
         if math.isfinite(limit):
             typed.set(key, str(int(limit) if variable.kind == "Integer" else limit))
     if variable.causality != "output":
-        typed.set("start", str(start).lower() if variable.kind == "Boolean" else str(start))
+        typed.set("start", xml_text(variable.kind, start))
     return scalar
+
+
+def xml_text(kind: Kind, value: Value) -> str:
+    if kind == "Boolean":
+        return str(bool(value)).lower()
+    return str(int(value) if kind == "Integer" else value)
 
 
 def _structure(variables: Sequence[Variable]) -> Element:

@@ -1,6 +1,7 @@
 """Sets of files held in memory: their hash, and their zip archive."""
 
 import hashlib
+import io
 import zipfile
 from pathlib import Path
 from threading import Lock
@@ -25,9 +26,16 @@ def read_archive(path: Path) -> Files:
 
 
 def write_archive(target: Path, files: Files) -> None:
-    """Write a zip file whose bytes depend on the files' names and contents alone."""
-    with _WRITING, replacing(target) as partial, zipfile.ZipFile(partial, "w") as archive:
+    with _WRITING, replacing(target) as partial:
+        partial.write_bytes(zipped(files))
+
+
+def zipped(files: Files) -> bytes:
+    """A zip file whose bytes depend on the files' names and contents alone."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
         for name, content in sorted(files.items()):
             entry = zipfile.ZipInfo(name)
             entry.external_attr = 0o644 << 16
             archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import fmus
-from orchestrator.cli import build, listing, run, scenario
+from orchestrator.cli import build, export, listing, run, scenario
 from orchestrator.errors import FmuError, InputError
 
 app = typer.Typer(
@@ -16,6 +16,7 @@ app = typer.Typer(
 app.command("list")(listing.list_tests)
 app.command("run")(run.run)
 app.command("build")(build.build)
+app.add_typer(export.app, name="export")
 app.command("scenario")(scenario.write_scenario)
 app.command("schema")(scenario.write_schema)
 

@@ -1,4 +1,4 @@
-"""Builds the model in models/probe as if it were one of ours."""
+"""Builds the models in models/ as if they were ours."""
 
 from pathlib import Path
 from unittest.mock import patch
@@ -10,11 +10,12 @@ from orchestrator.building.components import Component
 
 MODELS = Path(__file__).parent / "models"
 PROBE = Component("Probe", "probe")
+BRAKES = Component("Brakes", "brakes")
 
 
-def build_probe(start_values=None, capacity=Capacity()):  # noqa: B008
+def build_probe(start_values=None, capacity=Capacity(), component=PROBE):  # noqa: B008
     with (
         patch.object(fmus, "__path__", [*fmus.__path__, str(MODELS)]),
         patch("orchestrator.building.builder.page_text", return_value="# Probe\n"),
     ):
-        return build_fmu(PROBE, capacity, start_values)
+        return build_fmu(component, capacity, start_values)

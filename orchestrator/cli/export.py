@@ -1,0 +1,66 @@
+"""ncapsim export"""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option, Typer
+
+from orchestrator.cli import options
+from orchestrator.defaults import DEFAULT_STEP
+
+if TYPE_CHECKING:
+    from orchestrator.batch.planner import Planner
+
+app = Typer(no_args_is_help=True, rich_markup_mode=None, help="Write one test for another FMI tool.")
+
+OneTest = Annotated[list[str] | None, Option("--only", metavar="ID", help="The test, if there are several.")]
+
+
+@app.command("ssp")
+def export_ssp(
+    source: options.Source,
+    out: Annotated[Path, Option("--out", metavar="X.ssp", help="File to write.")],
+    only: OneTest = None,
+    settings: options.Settings = None,
+    vehicle: options.VehicleName = None,
+    step: options.Step = DEFAULT_STEP,
+    controller: options.Controller = None,
+    fmus: options.Fmus = None,
+    maps: options.Maps = None,
+    full_ssp: Annotated[
+        bool, Option("--full-ssp", help="Allow a map's gains and parameters, which some tools ignore.")
+    ] = False,
+) -> None:
+    """Write one test as an SSP archive: its FMUs, with its values inside, and their wiring."""
+    from orchestrator.batch.planner import Planner
+    from orchestrator.export.ssp import write_ssp
+
+    planner = Planner(options.make_request(source, only, settings, vehicle, step, controller, fmus, maps))
+    case = planner.only_case()
+    write_ssp(planner.plan(case), case.id, out, full_ssp)
+    _print_outcome([out], planner)
+
+
+@app.command("fmus")
+def export_fmus(
+    source: options.Source,
+    out: options.OutFolder,
+    only: OneTest = None,
+    settings: options.Settings = None,
+    vehicle: options.VehicleName = None,
+) -> None:
+    """Write the FMUs of one test, with its values as their defaults, and a list of their wires."""
+    from orchestrator.batch.planner import Planner
+    from orchestrator.export.system import write_fmus
+
+    planner = Planner(options.make_request(source, only, settings, vehicle, DEFAULT_STEP))
+    _print_outcome(write_fmus(planner.plan(planner.only_case()), out), planner)
+
+
+def _print_outcome(files: list[Path], planner: "Planner") -> None:
+    from orchestrator.building.loader import loader_note
+
+    print(*files, sep="\n")
+    for note in filter(None, [*planner.notes, loader_note()]):
+        print(f"note: {note}", file=sys.stderr)

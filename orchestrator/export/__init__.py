@@ -1,0 +1,1 @@
+"""Gives a test to other FMI tools."""

@@ -1,0 +1,22 @@
+"""Runs a test in our own master, which the other hosts are compared with."""
+
+from contextlib import closing
+
+from orchestrator.batch.planner import Planner
+from orchestrator.batch.request import Request
+from orchestrator.master.master import Master
+
+
+def plan_of(source, only=None, **options):
+    """The plan of the first test that matches."""
+    planner = Planner(Request(source=source, only=[only] if only else [], **options))
+    return planner.plan(planner.cases[0])
+
+
+def run_plan(plan):
+    with closing(Master()) as master:
+        outcome = master.run(
+            plan, {member.name: plan.fmu(member) for member in plan.layout.members}, traced=True
+        )
+    assert outcome.error is None
+    return outcome

@@ -1,0 +1,219 @@
+import csv
+import zipfile
+from pathlib import Path
+
+import fmpy.ssp
+import numpy as np
+import pytest
+from fmpy.ssp.simulation import simulate_ssp
+from lxml import etree
+
+from orchestrator.building.archives import read_archive, write_archive
+from orchestrator.building.builder import build_fmu
+from orchestrator.building.components import CONTROLLER
+from orchestrator.cli.main import main
+from orchestrator.master.archive import open_fmu
+from tests.fmus.fmi.probe import BRAKES, build_probe
+from tests.hosts import cosim
+from tests.hosts.own_master import plan_of, run_plan
+
+SCHEMAS = Path(fmpy.ssp.__file__).parent / "schema"
+# On a wet road the car hits the target at a reduced speed, so the score depends on every part.
+WET = ("cncap2021/ccr", "ccrs-aeb-40-100")
+WET_SETTINGS = {"ego.mu": 0.4}
+MAP = """
+[inputs]
+speed = { from = "ego.vx", gain = 3.6 }
+distance = "radar.det[1].distance"
+[outputs]
+brake_request = { from = "acceleration", gain = -1.0, offset = -0.25 }
+[parameters]
+near = 15.0
+"""
+
+
+def export(kind, source, only, out, *options):
+    with pytest.raises(SystemExit) as end:
+        main(
+            [
+                "export",
+                kind,
+                source,
+                *(["--only", only] if only else []),
+                "--out",
+                str(out),
+                *map(str, options),
+            ]
+        )
+    return end.value.code
+
+
+def valid_description(ssp):
+    description = etree.fromstring(zipfile.ZipFile(ssp).read("SystemStructure.ssd"))
+    etree.XMLSchema(file=SCHEMAS / "SystemStructureDescription.xsd").assertValid(description)
+    for values in description.iterfind(".//{*}ParameterSet"):
+        etree.XMLSchema(file=SCHEMAS / "SystemStructureParameterValues.xsd").assertValid(values)
+    assert description.get("version") == "1.0"
+    return description
+
+
+def assert_libcosim_gives(trace, ssp, signals):
+    theirs = cosim.run_ssp(ssp, signals, steps=len(trace["time"]) - 1)
+    for name in signals:
+        np.testing.assert_allclose(theirs[name], trace[name][1:], rtol=0, atol=1e-9, err_msg=name)
+
+
+@pytest.fixture(scope="module")
+def wet(tmp_path_factory):
+    """The archive, and our own master's run of the same test."""
+    ssp = tmp_path_factory.mktemp("ssp") / "wet.ssp"
+    assert export("ssp", *WET, ssp, "--set", "ego.mu=0.4") == 0
+    outcome = run_plan(plan_of(*WET, settings=WET_SETTINGS))
+    assert 0.1 < outcome.monitor["score"] < 0.9
+    return ssp, outcome
+
+
+def test_libcosim_gives_our_whole_trace_and_score(wet):
+    ssp, ours = wet
+    valid_description(ssp)
+    assert "monitor.score" in ours.trace
+    assert_libcosim_gives(ours.trace, ssp, ours.trace.keys() - {"time"})
+
+
+def test_fmpy_gives_our_score_though_its_first_step_is_all_zeros(wet):
+    ssp, ours = wet
+    last = simulate_ssp(ssp, stop_time=ours.trace["time"][-1] + 0.5, step_size=0.01)[-1]
+    assert last["monitor.finished"]
+    assert last["monitor.valid"]
+    assert last["monitor.score"] == pytest.approx(ours.monitor["score"], abs=0.02)
+
+
+def test_the_result_holds_until_the_stop_time(wet):
+    ssp, ours = wet
+    stop_time = float(valid_description(ssp).find("{*}DefaultExperiment").get("stopTime"))
+    scores = cosim.run_ssp(ssp, ["monitor.score"], round(stop_time / 0.01))["monitor.score"]
+    assert scores[-1] == pytest.approx(ours.monitor["score"], abs=1e-9)
+
+
+def test_a_second_export_has_the_same_bytes(wet, tmp_path):
+    assert export("ssp", *WET, tmp_path / "new folder" / "again.ssp", "--set", "ego.mu=0.4") == 0
+    assert (tmp_path / "new folder" / "again.ssp").read_bytes() == wet[0].read_bytes()
+
+
+def test_a_scenario_with_paths_noise_chinese_names_and_another_step(tmp_path):
+    scenario = tmp_path / "弯道 <&>.toml"
+    scenario.write_text(
+        """
+        format = 1
+        duration = 2.0
+        [paths.bend]
+        segments = [{ kind = "straight", length = 10 }, { kind = "arc", angle_deg = 30, radius = 200 }]
+        [ego]
+        path = "bend"
+        speed_kph = 50
+        [[objects]]
+        path = "bend"
+        station = 60
+        speed_kph = 30
+        [sensors."雷达"]
+        preset = "radar"
+        [set]
+        "雷达.distance_noise" = 0.3
+        """,
+        encoding="utf-8",
+    )
+    assert export("ssp", str(scenario), None, tmp_path / "bend.ssp", "--step", 0.02, "--vehicle", "suv") == 0
+    trace = run_plan(plan_of(str(scenario), step=0.02, vehicle="suv")).trace
+    stop_time = float(valid_description(tmp_path / "bend.ssp").find("{*}DefaultExperiment").get("stopTime"))
+    assert stop_time >= trace["time"][-1] > 2.0  # it ends at its time limit, in the step after it
+    assert trace["雷达.det[1].id"][-1] == 1
+    assert_libcosim_gives(trace, tmp_path / "bend.ssp", trace.keys() - {"time"})
+
+
+def test_a_guest_built_by_ncapsim_gets_the_values_inside_it(tmp_path):
+    guest, ssp = build_fmu(CONTROLLER), tmp_path / "guest.ssp"
+    assert export("ssp", *WET, ssp, "--set", "controller.aeb.enabled=false", "--controller", guest) == 0
+    inside = open_fmu(Path(zipfile.ZipFile(ssp).extract("resources/controller.fmu", tmp_path)))
+    assert inside.variables["aeb.enabled"].start is False
+    assert inside.description.guid != open_fmu(guest).description.guid
+    trace = run_plan(plan_of(*WET, settings={"controller.aeb.enabled": False})).trace
+    assert trace["monitor.contact"][-1]
+    assert_libcosim_gives(trace, ssp, ["ego.x", "controller.fcw", "monitor.score"])
+
+
+@pytest.fixture
+def brakes(tmp_path):
+    """A controller that passes for another maker's."""
+    files = read_archive(build_probe(component=BRAKES))
+    files["modelDescription.xml"] = files["modelDescription.xml"].replace(b"(ncapsim ", b"(other ")
+    write_archive(tmp_path / "Brakes.fmu", files)
+    return tmp_path / "Brakes.fmu"
+
+
+@pytest.fixture
+def export_mapped(brakes, tmp_path):
+    def run(map_text, *options):
+        (tmp_path / "map.toml").write_text(map_text)
+        guest = ["--controller", brakes, "--map", tmp_path / "map.toml"]
+        return export("ssp", *WET, tmp_path / "mapped.ssp", "--set", "ego.mu=0.4", *guest, *options)
+
+    return run
+
+
+def test_gains_and_parameters_are_refused_unless_asked_for(export_mapped, tmp_path, capsys):
+    assert export_mapped(MAP) == 2
+    message = capsys.readouterr().err
+    assert "from ego.vx to controller.speed needs a gain of 3.6" in message
+    assert "controller.near must be set to 15.0" in message
+    assert "--full-ssp" in message
+    assert not (tmp_path / "mapped.ssp").exists()
+
+
+def test_libcosim_applies_gains_and_parameters(brakes, export_mapped, tmp_path):
+    assert export_mapped(MAP, "--full-ssp") == 0
+    valid_description(tmp_path / "mapped.ssp")
+    guest = {
+        "fmus": {"controller": str(brakes)},
+        "maps": {"controller": str(tmp_path / "map.toml")},
+    }
+    trace = run_plan(plan_of(*WET, settings=WET_SETTINGS, **guest)).trace
+    assert trace["controller.brake_request"].max() == pytest.approx(0.1 * 40 - 0.25, abs=0.02)
+    assert_libcosim_gives(trace, tmp_path / "mapped.ssp", ["ego.x", "ego.ax", "monitor.score"])
+
+
+@pytest.mark.parametrize(
+    ("map_text", "cause"),
+    [
+        (
+            MAP.replace('"radar.det[1].distance"', '{ from = "radar.det[1].distance", when_empty = 99 }'),
+            "when_empty",
+        ),
+        (
+            MAP.replace("[outputs]", '[outputs]\nfcw = { from = "braking", convert = true }'),
+            "Real into Boolean",
+        ),
+        ("step = 0.05" + MAP, "a step of its own, 0.05 s"),
+    ],
+    ids=["when_empty", "type", "step"],
+)
+def test_what_no_ssp_can_carry_is_refused(export_mapped, capsys, map_text, cause):
+    assert export_mapped(map_text, "--full-ssp") == 2
+    assert cause in capsys.readouterr().err
+
+
+def test_several_tests_are_refused(tmp_path, capsys):
+    assert export("ssp", "cncap2021/ccr", "ccrs-*", tmp_path / "many.ssp") == 2
+    assert "choose one" in capsys.readouterr().err
+
+
+def test_the_fmus_alone_hold_the_values_and_come_with_their_wires(tmp_path):
+    (tmp_path / "notes.txt").write_text("mine")
+    assert export("fmus", *WET, tmp_path, "--set", "ego.mu=0.4") == 0
+    fmus = {path.stem: open_fmu(path).variables for path in tmp_path.glob("*.fmu")}
+    assert {"ego", "objects", "radar", "driver", "controller", "monitor"} <= fmus.keys()
+    assert fmus["ego"]["mu"].start == 0.4
+    wires = list(csv.DictReader((tmp_path / "wires.csv").read_text().splitlines()))
+    assert {"from": "controller", "output": "fcw", "to": "driver", "input": "controller.fcw"} in wires
+    ends = {(fmus[w["from"]][w["output"]].causality, fmus[w["to"]][w["input"]].causality) for w in wires}
+    assert ends == {("output", "input")}
+    assert (tmp_path / "notes.txt").read_text() == "mine"
