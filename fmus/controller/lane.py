@@ -22,6 +22,7 @@ class Boundary:
         self.offset = self.heading = self.curvature = 0.0
         self.clearance = 0.0  # from the tyre's outer edge to the line's inner edge
         self.approach = 0.0  # the speed at which the clearance shrinks
+        self._bending_in = 0.0  # m/s² of approach, from a bend that the car does not follow
         self._seen = -inf
         self._axle = ego.wheelbase
         self._reach = 0.5 * (ego.track + ego.tyre_width) + HALF_LINE
@@ -35,6 +36,8 @@ class Boundary:
         self.known = motion.time - self._seen <= COAST_TIME
         self.clearance = self.side * self.offset - self._reach
         self.approach = -self.side * (self.heading * speed - motion.yaw_rate * self._axle)
+        bend = -self.side * self.curvature * speed * speed
+        self._bending_in = max(min(bend + self.side * motion.yaw_rate * speed, bend), 0.0)
 
     def _correct(self, line: Line, camera: SensorSignals, motion: Motion) -> None:
         # The frame is old, and taken from the camera's place: carry it to where the front axle is now.
@@ -55,6 +58,7 @@ class Boundary:
         """Whether the tyre is heading over the line, and will be on it within `time`."""
         if not self.known:
             return False
-        if self.approach > SLOWEST_DRIFT:
-            return self.clearance < self.approach * time
+        mean_approach = self.approach + 0.5 * self._bending_in * time
+        if mean_approach > SLOWEST_DRIFT:
+            return self.clearance < mean_approach * time
         return self.clearance < 0.0 <= self.approach

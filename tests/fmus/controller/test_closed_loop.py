@@ -116,3 +116,12 @@ def test_lane_functions_leave_a_driver_alone_in_a_bend(drive):
     assert trace["camera.lane.left.curvature"][-1] > 0.004
     assert not trace["controller.ldw"].any()
     assert not trace["controller.steer_request"].any()
+
+
+def test_lane_keeping_takes_a_gentle_bend_with_the_hands_off(drive):
+    hands_off = {"driver.departure.lateral_speed": 0.05, "driver.departure.start_time": 0.1}
+    ego, lane = {"path": "road", "speed_kph": 80.0}, {"path": "road", **LINES}
+    _, trace = drive(10.0, ego, settings=hands_off, paths=bend(500.0), lane=lane)
+    assert trace["driver.steering_wheel"][-1] == 0.0
+    assert trace["ego.yaw_rate"][-1] == pytest.approx(80 / 3.6 / 500.0, rel=0.05)
+    assert trace["monitor.line_excursion"].max() < 0.2
