@@ -77,6 +77,10 @@ def _overlap(ego: Any, plan: Plan, objects: list[Any]) -> str | None:
 def _touch(first: Placed, second: Placed) -> bool:
     if math.hypot(first.x - second.x, first.y - second.y) > first.body.reach + second.body.reach:
         return False
+    return _reaches(first, second) or _reaches(second, first)  # either may lie wholly inside the other
+
+
+def _reaches(first: Placed, second: Placed) -> bool:
     for box, (x, y), yaw in _boxes(first):
         ((seen_x, seen_y),) = Outline(((second.x - x, second.y - y),), False).placed(0.0, 0.0, -yaw)
         if second.body.gap(box, seen_x, seen_y, second.yaw - yaw) <= first.body.outline.radius:

@@ -31,9 +31,10 @@ def _texts(column: NDArray[Any]) -> list[str]:
     return held
 
 
-def read_trace(path: Path) -> Trace:
+def read_trace(path: str | Path) -> Trace:
+    """Each column of a trace file, by its name."""
     try:
-        with path.open(encoding="utf-8-sig", newline="") as file:
+        with Path(path).open(encoding="utf-8-sig", newline="") as file:
             names = next(csv.reader(file), [])
             columns = np.loadtxt(file, delimiter=",", ndmin=2).T
             return dict(zip(names, columns, strict=True))

@@ -111,4 +111,10 @@ class Scenario(Section):
             values |= self.lane.parameters(road) if self.lane else {}
         with _under("criteria"):
             values |= self.criteria.parameters() if self.criteria else {}
+        in_use = {value for name, value in (values | self.set).items() if name.endswith(".surface")}
+        for name in self.surfaces:
+            if road.surface_number(name) not in in_use:
+                raise ValueError(
+                    f"surfaces.{name}: nothing is on it; give it a path, or name it as a body's surface"
+                )
         return values
