@@ -45,6 +45,10 @@ DeclaredFile = Annotated[
 FailUnder = Annotated[
     float | None, Option("--fail-under", metavar="PERCENT", help="Exit with 1 if the score is below this.")
 ]
+Lang = Annotated[str, Option("--lang", metavar="en|zh", help="Language of the page: English or Chinese.")]
+TemplateFile = Annotated[
+    Path | None, Option("--template", metavar="FILE", help="A Jinja2 template with your own report sections.")
+]
 
 
 def check_percent(fail_under: float | None) -> None:

@@ -1,0 +1,1 @@
+"""Pages that show results: each is one HTML file that works offline."""

@@ -1,0 +1,34 @@
+"""Joins a template, styles and scripts into one HTML file."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+import fmus
+from orchestrator.report.language import Language
+
+FOLDER = Path(__file__).parent
+
+
+def fixed(value: float | None, decimals: int = 2) -> str:
+    """A dash for what did not happen."""
+    return "–" if value is None else f"{value:z.{decimals}f}"
+
+
+def render_page(template: Path, language: Language, context: Mapping[str, object]) -> str:
+    """The template extends shell.html. It finds other files beside itself, or in this package's folders."""
+    folders = [template.parent, *(FOLDER / name for name in ("templates", "styles", "scripts"))]
+    loader = FileSystemLoader(folders)
+    environment = Environment(
+        loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+
+    def inline(name: str) -> Markup:
+        return Markup(loader.get_source(environment, name)[0])
+
+    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
+    environment.filters.update(fixed=fixed, message=language.message)
+    environment.globals.update(_=language, language=language, inline=inline, version=fmus.__version__)
+    return environment.get_template(template.name).render(context)
