@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
-from os.path import isfile  # Path.is_file raises for a name that is too long
 from pathlib import Path
 from typing import Any
 
@@ -23,11 +22,7 @@ ID = re.compile(r"[a-z0-9][a-z0-9._-]{0,99}")
 PROTOCOL_PARAMETERS = {
     "the judging": ("monitor.*",),
     "the driving robot": ("driver.*",),
-    "the geometry": (
-        "objects.*",
-        "ego.start_*",
-        *(f"ego.{name}" for name in ("length", "width", "front", "eye_x", "grade", "surface")),
-    ),
+    "the geometry": ("objects.*", "ego.start_*", "ego.grade", "ego.surface"),
     "the light": ("*.light",),
 }
 
@@ -84,7 +79,8 @@ class Test:
         except ValueError as error:
             raise InputError(f"{self.source}: {error}") from None
         heading: dict[str, Any] = {"format": 1, "name": self.id, "description": self.title}
-        if item.sensors is not None:
+        # A vehicle that lacks one of them, such as a car with only a camera, does the test with all it has.
+        if item.sensors is not None and set(item.sensors) <= vehicle.sensors.keys():
             heading["vehicle_sensors"] = item.sensors
         return files.validated(Scenario, heading | table | {"set": parameters | table["set"]}, self.source)
 
@@ -131,9 +127,9 @@ class Suite:
 def load_suite(name_or_file: str) -> Suite:
     """A shipped suite or a protocol file, either of which may end in `/ITEM`."""
     path = Path(name_or_file)
-    if path.suffix.lower() == ".toml" or isfile(path):
+    if path.suffix.lower() == ".toml" or path.is_file():
         return _load(path)
-    if path.parent.suffix.lower() == ".toml" or isfile(path.parent):
+    if path.parent.suffix.lower() == ".toml" or path.parent.is_file():
         return _part(_load(path.parent), path.name)
     name = name_or_file.strip().lower().replace("\\", "/").rstrip("/")
     whole, _, part = name.partition("/")

@@ -1,5 +1,7 @@
 """The layouts against figures worked out by hand, for the default car: 1.694 m wide, its nose at 3.38 m."""
 
+from dataclasses import replace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -15,6 +17,11 @@ def test_a_standing_car_is_six_seconds_ahead(by_id):
     (target,) = scenario.objects
     assert (target.x, target.y) == pytest.approx((3.38 + 66.66667 + 0.6835, -0.856))
     assert (scenario.ego.x, scenario.ego.y, scenario.vehicle_sensors) == (0, 0, ["radar"])
+
+
+def test_a_car_with_only_a_camera_does_car_to_car_tests_with_that(by_id):
+    vehicle = replace(FIT, sensors={"camera": FIT.sensors["camera"]})
+    assert by_id["ccrs-aeb-40-100"].scenario(vehicle).vehicle_sensors is None
 
 
 def test_the_robot_brakes_only_in_car_to_car_warning_tests(whole):

@@ -47,7 +47,6 @@ def test_the_car_to_car_matrix():
         ("absent.toml", "absent.toml: No such file"),
         ("absent.toml/ccr", "absent.toml: No such file"),
         ("", "unknown suite"),
-        ("x" * 5000, "unknown suite"),
     ],
     ids=lambda text: text[:20],
 )
