@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import sys
 import traceback
 from pathlib import Path
@@ -40,6 +41,15 @@ def _explained(error: Exception, when: str) -> ModelError:
     return ModelError(f"{error} ({type(error).__name__} {when}, {place} line {frame.lineno})")
 
 
+def _intended_step(time: float, step: float) -> float:
+    """Some hosts give the difference of two times. Its rounding error would make their results differ."""
+    if not 0.0 < step < math.inf:
+        raise ModelError(f"the step must be above 0 and finite, not {step}")
+    whole_nanoseconds = round(step, 9)
+    is_noise = abs(step - whole_nanoseconds) <= 2 * math.ulp(time + step)
+    return whole_nanoseconds if is_noise and whole_nanoseconds else step
+
+
 class Slave(Fmi2Slave):  # type: ignore[misc]
     """The builder writes one subclass for each FMU, which fills in the class attributes."""
 
@@ -54,6 +64,7 @@ class Slave(Fmi2Slave):  # type: ignore[misc]
         self._variables = variables_of(self.model_class, self.capacity)
         self._start_values = json.loads((Path(self.resources) / START_VALUES_FILE).read_bytes())
         self._start_time = 0.0
+        self._step_size = math.nan
         self._started = self._initialised = self._stepped = False
         self._use(self.model_class(self.capacity))
         if self._start_values:
@@ -90,8 +101,8 @@ class Slave(Fmi2Slave):  # type: ignore[misc]
             self._started = True
 
     def do_step(self, current_time: float, step_size: float) -> bool:
-        if not 0.0 < step_size < float("inf"):
-            raise ModelError(f"the step must be above 0 and finite, not {step_size}")
+        if step_size != self._step_size:
+            step_size = self._step_size = _intended_step(current_time, step_size)
         try:
             if self._stepped:
                 self._model.step(current_time, step_size)

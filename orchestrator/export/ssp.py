@@ -43,6 +43,8 @@ MAX_REASONS_SHOWN = 8
 
 def write_ssp(plan: Plan, name: str, target: Path, full_ssp: bool = False) -> None:
     """`full_ssp` allows what a guest may need: gains on connections, and values bound to its parameters."""
+    if target.suffix.lower() != ".ssp" or target.is_dir():
+        raise InputError(f"{target}: give a file whose name ends in .ssp, by which other tools know it")
     links = list(connections(plan.layout))
     bound = {guest.instance: values_left_outside(plan, guest) for guest in guests_of(plan.layout)}
     _refuse(list(_beyond_any_ssp(plan, links)), "No SSP can carry that; the FMU itself has to do without it.")

@@ -91,6 +91,13 @@ def test_a_bad_step_is_refused(bare, step):
         bare.step(0.0, step)
 
 
+@pytest.mark.parametrize(("given_step", "taken"), [(30.01 - 30.0, 0.01), (1 / 300, 1 / 300), (1e-15, 1e-15)])
+def test_only_rounding_error_is_taken_out_of_a_step(bare, given_step, taken):
+    bare.initialise({"speed": 1.0})
+    bare.step(30.0, given_step)
+    assert bare.get(["position"]) == {"position": taken}
+
+
 def test_a_step_before_initialisation_is_refused(bare):
     with pytest.raises(FmuError, match="before the end of initialisation"):
         bare.step(0.0, 0.01)

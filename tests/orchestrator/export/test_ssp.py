@@ -95,6 +95,12 @@ def test_the_result_holds_until_the_stop_time(wet):
     assert scores[-1] == pytest.approx(ours.monitor["score"], abs=1e-9)
 
 
+def test_the_shipped_scenario_with_five_sensors_and_occlusion(tmp_path):
+    assert export("ssp", "examples/truck-turn", None, tmp_path / "turn.ssp") == 0
+    trace = run_plan(plan_of("examples/truck-turn")).trace
+    assert_libcosim_gives(trace, tmp_path / "turn.ssp", trace.keys() - {"time"})
+
+
 def test_a_second_export_has_the_same_bytes(wet, tmp_path):
     assert export("ssp", *WET, tmp_path / "new folder" / "again.ssp", "--set", "ego.mu=0.4") == 0
     assert (tmp_path / "new folder" / "again.ssp").read_bytes() == wet[0].read_bytes()
@@ -199,6 +205,32 @@ def test_libcosim_applies_gains_and_parameters(brakes, export_mapped, tmp_path):
 def test_what_no_ssp_can_carry_is_refused(export_mapped, capsys, map_text, cause):
     assert export_mapped(map_text, "--full-ssp") == 2
     assert cause in capsys.readouterr().err
+
+
+def test_an_added_fmu_feeds_one_of_ours(brakes, tmp_path):
+    feed = '[feeds]\n"ego.controller.brake_request" = { from = "acceleration", gain = -1.0 }'
+    (tmp_path / "map.toml").write_text(MAP.partition("[outputs]")[0] + feed)
+    options = [
+        "--set",
+        "ego.mu=0.4",
+        "--fmu",
+        f"extra={brakes}",
+        "--map",
+        tmp_path / "map.toml",
+        "--full-ssp",
+    ]
+    assert export("ssp", *WET, tmp_path / "added.ssp", *options) == 0
+    guest = {"fmus": {"extra": str(brakes)}, "maps": {"extra": str(tmp_path / "map.toml")}}
+    trace = run_plan(plan_of(*WET, settings=WET_SETTINGS, **guest)).trace
+    assert trace["extra.braking"].any()
+    assert_libcosim_gives(trace, tmp_path / "added.ssp", ["ego.x", "ego.ax", "extra.acceleration"])
+
+
+def test_a_file_of_another_kind_is_not_overwritten(tmp_path, capsys):
+    (tmp_path / "mine.toml").write_text("mine")
+    assert export("ssp", *WET, tmp_path / "mine.toml") == 2
+    assert "ends in .ssp" in capsys.readouterr().err
+    assert (tmp_path / "mine.toml").read_text() == "mine"
 
 
 def test_several_tests_are_refused(tmp_path, capsys):
