@@ -92,7 +92,7 @@ def _rates(rates: Rates | None) -> Iterator[str]:
     if rates.active_safety_pct is not None:
         yield f"Active-safety rate: {rates.active_safety_pct:.1f}%"
     if rates.stars is None:
-        yield f"Stars need: {', '.join(rates.lacking)} (see --declared)"
+        yield f"Stars come with --declared and a complete run. Lacking: {', '.join(rates.lacking)}"
     else:
         yield f"Overall rate: {rates.overall_pct:.1f}%. Stars: {rates.stars}"
 
@@ -100,10 +100,9 @@ def _rates(rates: Rates | None) -> Iterator[str]:
 def _unweighted(totals: Totals) -> Iterator[str]:
     figures = totals.unweighted
     if figures.runs:
-        yield (
-            f"Unweighted: {figures.avoided} of {figures.runs} collisions avoided, "
-            f"mean speed reduction {figures.mean_speed_reduction_kph:.1f} km/h"
-        )
+        mean = figures.mean_speed_reduction_kph
+        reduction = "" if mean is None else f", mean speed reduction {mean:.1f} km/h"
+        yield f"Unweighted: {figures.avoided} of {figures.runs} collisions avoided{reduction}"
 
 
 def _caution(totals: Totals) -> str:

@@ -5,11 +5,9 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
+from fmus.monitor.scores import at_most
 from orchestrator.files import Section
 from orchestrator.protocol.figures import Marked, Percent, Positive, Share
-
-# A rate that meets a limit exactly on paper may come out a rounding error under it.
-ROUNDING = 1e-9
 
 
 class StarRow(Section):
@@ -63,8 +61,8 @@ class Rating(Section):
         return next(
             row.stars
             for row in self.stars.value
-            if overall_pct + ROUNDING >= row.overall_pct
-            and occupant_pct + ROUNDING >= row.occupant_pct
-            and pedestrian_pct + ROUNDING >= row.pedestrian_pct
-            and active_safety_pct + ROUNDING >= row.active_safety_pct
+            if at_most(row.overall_pct, overall_pct)
+            and at_most(row.occupant_pct, occupant_pct)
+            and at_most(row.pedestrian_pct, pedestrian_pct)
+            and at_most(row.active_safety_pct, active_safety_pct)
         )

@@ -5,6 +5,7 @@ from typing import Self
 
 from pydantic import model_validator
 
+from fmus.monitor.scores import at_most
 from orchestrator.files import Section
 from orchestrator.protocol.figures import NonNegative
 from orchestrator.results.run import RunResult
@@ -41,15 +42,15 @@ class StopRule(Section):
         if not run.contact:
             return None
         least, reduction = self.reduction_under_kph, run.speed_reduction_kph
-        if least is not None and reduction is not None and reduction < least:
+        if least is not None and reduction is not None and not at_most(least, reduction):
             return f"a speed reduction under {least:g} km/h"
         most, impact = self.relative_impact_over_kph, run.relative_impact_speed_kph
-        if most is not None and impact is not None and impact > most:
+        if most is not None and impact is not None and not at_most(impact, most):
             return f"a relative impact speed over {most:g} km/h"
         return None
 
     def _warning_cause(self, run: RunResult) -> str | None:
         if self.warning_ttc_under is None:
             return None
-        late = run.t_fcw is None if run.ttc_fcw is None else run.ttc_fcw < self.warning_ttc_under
+        late = run.t_fcw is None if run.ttc_fcw is None else not at_most(self.warning_ttc_under, run.ttc_fcw)
         return f"no warning by TTC {self.warning_ttc_under:g} s" if late else None

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from math import fsum
 from statistics import fmean
 
+from orchestrator.files import SHIPPED
 from orchestrator.protocol.declared import Declared, load_declared
 from orchestrator.protocol.figures import Mark, figures_in, weakest
 from orchestrator.protocol.model import Item
@@ -33,7 +34,7 @@ class Totals(Node):
     unit: str  # what the points are called
     assessable_points: float  # the maximum, less the audits that are not declared
     percent: float  # the points over the assessable points
-    complete: bool  # every test has a valid run
+    complete: bool  # every test has a valid run, or was left out after a stop
     reasons: list[str]  # why it is not complete
     notes: list[str]
     items: list[ItemPoints]
@@ -49,8 +50,7 @@ class Totals(Node):
 
 def total(suite: Suite, runs: Sequence[RunResult], declared: Declared | None = None) -> Totals:
     protocol, results = suite.protocol, {run.id: run for run in runs}
-    notes = [f"The declarations are not used: they count only in the whole of {protocol.name}."]
-    notes = notes if declared and suite.part else []
+    notes = _notes(suite, declared)
     declared = declared or Declared(format=1)
     declared.check(suite)
     items = [_item(name, item, suite.tests, results) for name, item in suite.items.items()]
@@ -90,6 +90,15 @@ def total(suite: Suite, runs: Sequence[RunResult], declared: Declared | None = N
         unweighted=_unweighted(suite.tests, results),
         figures=_figures(suite),
     )
+
+
+def _notes(suite: Suite, declared: Declared | None) -> list[str]:
+    notes = []
+    if not suite.path.resolve().is_relative_to(SHIPPED.resolve()):
+        notes.append(f"The figures are those of {suite.path.name}, which is not a shipped protocol.")
+    if declared and suite.part:
+        notes.append(f"The declarations are not used: they count only in the whole of {suite.protocol.name}.")
+    return notes
 
 
 def _runs_of(items: Sequence[ItemPoints]) -> Iterator[RunPoints]:
@@ -185,7 +194,10 @@ def _stops(item: Item, tests: Sequence[Test], results: Mapping[str, RunResult]) 
 
 
 def _reasons(items: Sequence[ItemPoints]) -> list[str]:
-    states = [run.state for run in _runs_of(items)]
+    # A track leaves out what follows a stop, and no result there could change the points.
+    states = [
+        "stopped" if run.state == "missing" and run.stopped_by else run.state for run in _runs_of(items)
+    ]
     return [
         f"{states.count(gap)} of {len(states)} runs {words}" for gap, words in GAPS.items() if gap in states
     ]
@@ -239,7 +251,8 @@ def _unweighted(tests: Sequence[Test], results: Mapping[str, RunResult]) -> Unwe
     braked = [results[test.id] for test in tests if "brake_request" in test.needs and test.id in results]
     valid = [run for run in braked if run.status == "ok"]
     # With no contact, only acting far too early scores 0. It earns nothing here either.
-    reductions = [(run.speed_reduction_kph or 0.0) if run.contact or run.score else 0.0 for run in valid]
+    earned = [run.speed_reduction_kph if run.contact or run.score else 0.0 for run in valid]
+    reductions = [reduction for reduction in earned if reduction is not None]
     return Unweighted(
         runs=len(valid),
         avoided=sum(bool(run.score) and not run.contact for run in valid),

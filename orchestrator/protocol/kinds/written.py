@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import field_validator
+
 from orchestrator.protocol.kinds.series import Conditions, Series, Stage, Table
 from orchestrator.scenario.model import Scenario
 
@@ -24,6 +26,13 @@ class Written(Series[WrittenRun]):
     kind: Literal["written"]
     scenario: Scenario
     """The tables of a scenario file."""
+
+    @field_validator("scenario")
+    @classmethod
+    def _names_no_vehicle(cls, scenario: Scenario) -> Scenario:
+        if scenario.vehicle:
+            raise ValueError("vehicle: a protocol's tests all use the vehicle of --vehicle")
+        return scenario
 
     def layout(self, run: WrittenRun, stage: Stage) -> Table:
         return self.scenario.model_dump(exclude_unset=True) | {

@@ -60,6 +60,14 @@ def test_a_corrected_copy_reaches_the_monitor_with_its_mark(corrected):
     assert suite.tests[0].scenario(FIT).set["monitor.collision.t0_ttc"] == 3
     marks = {figure.place: figure.mark for figure in total(suite, []).figures}
     assert marks["monitor.collision.t0_ttc"] == "sourced"
+    assert "my.toml" in total(suite, []).notes[0]
+
+
+def test_a_written_scenario_cannot_bring_its_own_vehicle(tmp_path):
+    text = load_suite("false-activation").path.read_text(encoding="utf-8")
+    (tmp_path / "my.toml").write_text(text.replace("duration = 8.0", 'vehicle = "suv"'), encoding="utf-8")
+    with pytest.raises(InputError, match=r"parked-cars\.scenario: vehicle: .*--vehicle"):
+        load_suite(str(tmp_path / "my.toml"))
 
 
 def test_the_innermost_figure_holds_and_is_converted_to_si(by_id):

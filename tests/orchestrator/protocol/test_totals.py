@@ -48,6 +48,7 @@ def test_a_stop_drops_the_higher_speeds_of_its_own_scenario_and_function():
     [
         (hit("ccrs-aeb-20-100", 0.2, 4.99, 15), 4),
         (hit("ccrs-aeb-20-100", 0.2, 5.0, 15), 0),
+        (hit("ccrs-aeb-20-100", 0.2, 5.0 - 1e-14, 15), 0),
         (failed("ccrs-aeb-20-100", speed_reduction_kph=0.0), 0),
         (hit("ccrs-fcw-70-100", 0.3, 20, 50.01), 2),
         (hit("ccrs-fcw-70-100", 0.3, 20, 50.0), 0),
@@ -75,6 +76,13 @@ def test_a_run_with_no_score_earns_nothing_and_stops_nothing(status):
     assert not stopped(totals)
     assert not totals.complete
     assert status in totals.reasons[0]
+
+
+def test_runs_left_out_after_a_stop_are_missing_but_leave_the_total_complete():
+    runs = all_passed_but(CCR, hit("ccrs-aeb-30-p50", 0.1, 3, 27))
+    totals = total(CCR, [run for run in runs if not run.id.startswith("ccrs-aeb-40")])
+    assert [run.state for run in totals.runs()].count("missing") == 2
+    assert (totals.points, totals.complete) == (total(CCR, runs).points, True)
 
 
 def test_a_partial_run_keeps_the_whole_maximum():
