@@ -5,9 +5,8 @@ from collections.abc import Iterator, Mapping
 from itertools import combinations
 from typing import Any, NamedTuple
 
-from fmus.geometry.contact import Body, Box
-
 from fmus.fmi.variables import Capacity, Value
+from fmus.geometry.contact import Body, Box
 from fmus.geometry.outline import Outline, Point, outline_of, rectangle
 from fmus.signals.objects import ObjectType
 from orchestrator.building.components import Component

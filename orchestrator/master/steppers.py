@@ -47,17 +47,18 @@ class OwnStepper:
     def __init__(self, instance: Instance, table: SignalTable, now: ctypes.c_double, step: float) -> None:
         self.instance = instance
         self._reads = [_transfer(instance, "Get", *block) for block in table.outputs_of(instance.name)]
-        self.calls = [
-            *(_transfer(instance, "Set", *block) for block in table.inputs_of(instance.name)),
-            _bound(instance, "DoStep", now, ctypes.c_double(step), 1),
-            *self._reads,
-        ]
+        writes = {block[0]: _transfer(instance, "Set", *block) for block in table.inputs_of(instance.name)}
+        rest = [_bound(instance, "DoStep", now, ctypes.c_double(step), 1), *self._reads]
+        self._table = table
+        self._all_calls = [*writes.values(), *rest]
+        # An input holds its value, and Integers and Booleans seldom change.
+        self._usual_calls = [*(call for kind, call in writes.items() if kind == "Real"), *rest]
 
     def read(self) -> None:
         _call_all(self.instance, self._reads)
 
     def advance(self) -> None:
-        _call_all(self.instance, self.calls)
+        _call_all(self.instance, self._all_calls if self._table.wholes_changed else self._usual_calls)
 
 
 class _Channel:

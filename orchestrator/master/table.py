@@ -58,6 +58,8 @@ class SignalTable:
         self._first_whole_input = sum(not destination(index)[0] for index in order)
         self._whole_input_values = self._inputs[self._first_whole_input :]
         self._whole_inputs = np.zeros(len(self._whole_input_values), np.intc)
+        self._wholes_sent = b""
+        self.wholes_changed = True  # whether any Integer or Boolean input differs from the step before
 
     def indices(self, signals: Iterable[str]) -> NDArray[np.intp]:
         return np.array([self.columns[signal] for signal in signals], np.intp)
@@ -82,6 +84,7 @@ class SignalTable:
 
     def clear(self) -> None:
         self.values[:] = self._starts
+        self._wholes_sent = b""
 
     def collect(self) -> None:
         """Make `values` whole, after the FMUs have written their outputs."""
@@ -90,6 +93,10 @@ class SignalTable:
     def distribute(self) -> None:
         """Carry the values along the wires, for the next step."""
         self.values.take(self._sources, out=self._inputs, mode="clip")
-        self._whole_inputs[:] = self._whole_input_values
+        wholes = self._whole_input_values.tobytes()
+        self.wholes_changed = wholes != self._wholes_sent
+        if self.wholes_changed:
+            self._whole_inputs[:] = self._whole_input_values
+            self._wholes_sent = wholes
         if self.before is not self.values:
             self.before[:] = self.values
