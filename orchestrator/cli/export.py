@@ -6,13 +6,18 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option, Typer
 
-from orchestrator.cli import options
+from orchestrator.cli import export_results, options
 from orchestrator.defaults import DEFAULT_STEP
 
 if TYPE_CHECKING:
     from orchestrator.batch.planner import Planner
 
-app = Typer(no_args_is_help=True, rich_markup_mode=None, help="Write one test for another FMI tool.")
+app = Typer(no_args_is_help=True, rich_markup_mode=None, help="Write results, or one test, for another tool.")
+app.command("junit")(export_results.export_junit)
+app.command("csv")(export_results.export_csv)
+app.command("xlsx")(export_results.export_xlsx)
+app.command("mdf")(export_results.export_mdf)
+app.command("plot")(export_results.export_plot)
 
 OneTest = Annotated[list[str] | None, Option("--only", metavar="ID", help="The test, if there are several.")]
 

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import fmus
-from orchestrator.cli import build, export, listing, run, scenario
+from orchestrator.cli import build, export, listing, run, scenario, score
 from orchestrator.errors import FmuError, InputError
 
 app = typer.Typer(
@@ -15,6 +15,8 @@ app = typer.Typer(
 )
 app.command("list")(listing.list_tests)
 app.command("run")(run.run)
+app.command("score")(score.score)
+app.command("table")(score.write_table)
 app.command("build")(build.build)
 app.add_typer(export.app, name="export")
 app.command("scenario")(scenario.write_scenario)

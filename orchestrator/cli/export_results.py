@@ -1,0 +1,113 @@
+"""ncapsim export junit, csv, xlsx, mdf and plot"""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from orchestrator.cli import options
+from orchestrator.errors import InputError
+
+if TYPE_CHECKING:
+    from orchestrator.export.summary import Line
+    from orchestrator.results.folder import Results
+    from orchestrator.results.run import RunResult
+
+Folder = Annotated[Path, Argument(metavar="DIR", help="A results folder.")]
+OutFile = Annotated[Path, Option("--out", metavar="FILE", help="File to write.")]
+
+
+def export_junit(folder: Folder, out: OutFile, only: options.Only = None) -> None:
+    """Write the results as JUnit XML, for a CI server."""
+    from orchestrator.export.junit import write_junit
+
+    write_junit(*_load(folder, only, out), out)
+    print(out)
+
+
+def export_csv(folder: Folder, out: OutFile, only: options.Only = None) -> None:
+    """Write the results as CSV, a row for each test."""
+    from orchestrator.export.summary import write_summary_csv
+
+    if out.suffix.lower() == ".xlsx":
+        raise InputError(f"{out}: Excel would not open CSV of that name; use `ncapsim export xlsx`")
+    write_summary_csv(*_load(folder, only, out), out)
+    print(out)
+
+
+def export_xlsx(folder: Folder, out: OutFile, only: options.Only = None) -> None:
+    """Write the results as an Excel workbook: the total, the points, the runs and their validity."""
+    from orchestrator.export.summary import write_summary_workbook
+
+    if out.suffix.lower() != ".xlsx":
+        raise InputError(f"{out}: the name must end in .xlsx")
+    write_summary_workbook(*_load(folder, only, out), out)
+    print(out)
+
+
+def export_mdf(
+    folder: Folder,
+    out: Annotated[
+        Path, Option("--out", metavar="X.mf4|DIR", help="File for one run, or folder for several.")
+    ],
+    only: options.Only = None,
+) -> None:
+    """Write traces as ASAM MDF 4, with units."""
+    from orchestrator.export.mdf import write_mdf
+
+    is_one_file = out.suffix.lower() in (".mf4", ".mdf")
+    results, lines = _load(folder, only, out if is_one_file else None)
+    runs = [_only_run(folder, lines)] if is_one_file else _traced_runs(folder, lines)
+    for run in runs:
+        file = out if is_one_file else out / Path(str(run.trace)).with_suffix(".mf4").name
+        write_mdf(results, run, folder, file)
+        print(file)
+
+
+def export_plot(
+    folder: Folder,
+    out: Annotated[Path, Option("--out", metavar="X.png|X.svg|X.pdf", help="File to write.")],
+    only: options.Only = None,
+    signals: Annotated[
+        list[str] | None,
+        Option("--signal", metavar="NAME", help="A further column of the trace. Repeatable."),
+    ] = None,
+) -> None:
+    """Draw one run's signals, with its events marked."""
+    from orchestrator.export.plot import write_plot
+
+    results, lines = _load(folder, only, out)
+    if note := write_plot(results, _only_run(folder, lines), folder, signals or [], out):
+        print(f"note: {note}", file=sys.stderr)
+    print(out)
+
+
+def _load(folder: Path, only: list[str] | None, out: Path | None) -> tuple["Results", list["Line"]]:
+    from orchestrator.batch.patterns import matching
+    from orchestrator.export.summary import lines_of
+    from orchestrator.results.folder import REPORT_FILE, RESULTS_FILE, load_results
+
+    results = load_results(folder)
+    own_files = [RESULTS_FILE, REPORT_FILE, *(run.trace for run in results.runs if run.trace)]
+    if out and out.is_dir():
+        raise InputError(f"{out}: it is a folder; --out needs a file")
+    if out and out.resolve() in {(folder / name).resolve() for name in own_files}:
+        raise InputError(f"{out}: it is part of the results; choose another --out")
+    lines = lines_of(results)
+    chosen = matching([line.id for line in lines], only or ())
+    return results, [line for line in lines if line.id in chosen]
+
+
+def _traced_runs(folder: Path, lines: list["Line"]) -> list["RunResult"]:
+    if runs := [line.run for line in lines if line.run and line.run.trace]:
+        return runs
+    which = f"{lines[0].id} has no" if len(lines) == 1 else "no run has a"
+    raise InputError(f"{folder}: {which} trace; only a run that was simulated or recorded has one")
+
+
+def _only_run(folder: Path, lines: list["Line"]) -> "RunResult":
+    runs = _traced_runs(folder, lines)
+    if len(runs) > 1:
+        raise InputError(f"{folder}: {len(runs)} runs match; choose one, as in --only {runs[0].id}")
+    return runs[0]

@@ -1,0 +1,51 @@
+"""ncapsim score, and ncapsim table"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from orchestrator.cli import options
+from orchestrator.defaults import DEFAULT_STEP
+
+SuiteName = Annotated[
+    str, Argument(metavar="SUITE", help="A suite (see `ncapsim list`), or a protocol file.")
+]
+
+
+def score(
+    suite: SuiteName,
+    file: Annotated[
+        Path, Argument(metavar="TABLE|RECORDING", help="A row for each test, or with --only one time series.")
+    ],
+    out: options.OutFolder,
+    only: options.Only = None,
+    map_file: Annotated[
+        Path | None, Option("--map", metavar="FILE", help="The columns and units of the recordings.")
+    ] = None,
+    vehicle: options.VehicleName = None,
+    settings: options.Settings = None,
+    declared: options.DeclaredFile = None,
+    fail_under: options.FailUnder = None,
+) -> None:
+    """Score results from a test track or another simulator, by the same rules as a simulated run."""
+    from orchestrator.cli.summary import exit_status, print_results
+    from orchestrator.track.scoring import score_file
+
+    options.check_percent(fail_under)
+    request = options.make_request(suite, only, settings, vehicle, DEFAULT_STEP, declared=declared)
+    results = score_file(request, file, map_file, out, lambda *_: None)
+    print_results(results, out)
+    raise Exit(exit_status(results, fail_under))
+
+
+def write_table(
+    suite: SuiteName,
+    out: Annotated[Path, Option("--out", metavar="X.csv|X.xlsx", help="File to write.")],
+    only: options.Only = None,
+) -> None:
+    """Write the empty table that `ncapsim score` reads: a row for each test, with the measure that it needs."""
+    from orchestrator.track.empty_table import write_empty_table
+
+    write_empty_table(options.make_request(suite, only, None, None, DEFAULT_STEP), out)
+    print(out)

@@ -1,0 +1,37 @@
+"""A run's trace as ASAM MDF 4."""
+
+from pathlib import Path
+from typing import Final
+
+import numpy as np
+
+from orchestrator.export.spreadsheets import printable
+from orchestrator.export.traces import declared_signal, trace_of, unit_of
+from orchestrator.extras import require
+from orchestrator.files import replacing
+from orchestrator.results.folder import Results
+from orchestrator.results.run import RunResult
+
+VERSION = "4.10"
+DEFLATE: Final = 1
+NUMPY_TYPES = {"Real": np.float64, "Integer": np.int32, "Boolean": np.uint8}
+
+
+def write_mdf(results: Results, run: RunResult, folder: Path, out: Path) -> None:
+    require("asammdf", "mdf", "writing MDF")
+    from asammdf import MDF, Signal
+
+    trace = trace_of(folder, run)
+    times = trace.pop("time")
+    signals = []
+    for name, values in trace.items():
+        variable = declared_signal(run, name)
+        samples = values.astype(NUMPY_TYPES[variable.kind if variable else "Real"])
+        comment = variable.description if variable else ""
+        signals.append(Signal(samples, times, name=name, unit=unit_of(results, run, name), comment=comment))
+    with MDF(version=VERSION) as mdf, replacing(out) as partial, partial.open("w+b") as file:
+        mdf.header.description = printable(f"{run.id}: {run.title}")
+        mdf.header.project = printable(results.suite)
+        mdf.header.author = f"ncapsim {results.version}"
+        mdf.append(signals, acq_name=printable(run.id), comment="ncapsim", common_timebase=True)
+        mdf.save(file, compression=DEFLATE)  # given a path, it would change the suffix

@@ -1,0 +1,32 @@
+"""Finds a run's trace in a results folder, and its signals' units."""
+
+from pathlib import Path
+
+from fmus.fmi.variables import Variable
+from orchestrator.errors import InputError
+from orchestrator.master.roles import ROLES, declaration, role_of
+from orchestrator.results.folder import Results
+from orchestrator.results.run import RunResult
+from orchestrator.results.trace import Trace, read_trace
+
+
+def trace_of(folder: Path, run: RunResult) -> Trace:
+    if run.trace is None:
+        raise InputError(
+            f"{folder}: {run.id} has no trace; it was scored from a table, or failed at its start"
+        )
+    return read_trace(folder / run.trace)
+
+
+def declared_signal(run: RunResult, name: str) -> Variable | None:
+    """None for a signal that only a guest FMU has."""
+    instance, _, local = name.partition(".")
+    is_ours = instance in ROLES or f"{instance}.range" in run.parameters
+    return declaration(role_of(instance), local) if is_ours else None
+
+
+def unit_of(results: Results, run: RunResult, name: str) -> str:
+    """Empty if it has none, or none is known."""
+    variable = declared_signal(run, name)
+    unit = variable.unit if variable else ""
+    return "" if unit == "1" else unit

@@ -1,0 +1,1 @@
+"""Scores results that come from a test track or another simulator."""

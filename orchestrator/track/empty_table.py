@@ -1,0 +1,57 @@
+"""Writes the table that a user fills in."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from orchestrator.batch.request import Request
+from orchestrator.errors import InputError
+from orchestrator.export.spreadsheets import Cell, add_sheet, new_workbook, save_workbook, write_csv
+from orchestrator.track import columns
+from orchestrator.track.columns import MEASURES, NEEDED, Measure
+from orchestrator.track.nominal import Nominal
+from orchestrator.track.scoring import suite_planner
+
+TO_FILL, NOT_NEEDED = "FFF2CC", "D9D9D9"
+
+
+def write_empty_table(request: Request, out: Path) -> None:
+    if out.suffix.lower() not in (".csv", ".xlsx"):
+        raise InputError(f"{out}: the name must end in .csv or .xlsx")
+    if out.exists():
+        raise InputError(f"{out}: it exists, and may hold your results; choose another --out")
+    planner, suite = suite_planner(request)
+    tests = [test for test in suite.tests if test in planner.cases]
+    needs = [NEEDED[Nominal(test, planner.plan(test)).rule] for test in tests]
+    measures = [measure for measure in MEASURES if measure in needs]
+    header = [columns.ID, columns.TITLE, columns.NEEDS, *(measure.name for measure in measures)]
+    header += [columns.VALID.name, columns.RECORDING]
+    rows: list[list[Cell]] = [
+        [test.id, test.title, need.name, *[None] * (len(measures) + 2)]
+        for test, need in zip(tests, needs, strict=True)
+    ]
+    if out.suffix.lower() == ".csv":
+        write_csv(out, header, rows)
+    else:
+        _write_workbook(out, header, rows, measures)
+
+
+def _write_workbook(out: Path, header: list[str], rows: list[list[Cell]], measures: list[Measure]) -> None:
+    workbook = new_workbook()
+    from openpyxl.styles import PatternFill
+
+    sheet = add_sheet(workbook, "Results", header, rows)
+    for number, row in enumerate(rows, 2):
+        for measure in measures:
+            colour = TO_FILL if measure.name in row else NOT_NEEDED
+            sheet.cell(number, header.index(measure.name) + 1).fill = PatternFill("solid", fgColor=colour)
+    meanings: list[Sequence[Cell]] = [
+        *([measure.name, measure.unit, measure.meaning] for measure in (*measures, columns.VALID)),
+        [columns.RECORDING, None, "In place of a measure: a CSV or MDF file, from this file's folder"],
+        [
+            None,
+            None,
+            "Fill in the yellow cell of each test. A test that is left blank is missing, and earns nothing.",
+        ],
+    ]
+    add_sheet(workbook, "Columns", ["column", "unit", "meaning"], meanings)
+    save_workbook(workbook, out)

@@ -1,0 +1,184 @@
+"""Plays a recording through the built monitor FMU."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from fmus.fmi.variables import Value
+from fmus.monitor.variables import EndReason, RuleName
+from orchestrator.building.builder import build_fmu
+from orchestrator.building.components import MONITOR
+from orchestrator.errors import InputError
+from orchestrator.master.archive import Archive, open_fmu
+from orchestrator.master.instance import instantiate
+from orchestrator.measures import checks, measures
+from orchestrator.results.run import RunResult
+from orchestrator.results.trace import Trace
+from orchestrator.track import soundness
+from orchestrator.track.nominal import COLLISION_RULES, TARGET, WRITTEN_RULES, Nominal
+from orchestrator.track.placing import from_test_speed, placed
+from orchestrator.track.recording import MIN_STEP, Recording, interval, load_recording
+from orchestrator.track.recording_map import RecordingMap
+
+TRACED = ("finished", "gap", "ttc", "contact", "line_excursion", "warning_due", "warning_forbidden")
+NUMPY_TYPES = {"Real": float, "Integer": np.int64, "Boolean": np.int64}
+SAME_START = 2.0  # m; the furthest that a test's lateral_error can move the ego
+MAX_AIM_ERROR = 0.25  # m; the crossing test next to it in the protocol is further off
+CHECKS_OF_SIGNALS = {"yaw rate": "ego.yaw_rate", "steering rate": "ego.steering_rate"}
+
+
+@dataclass(frozen=True)
+class Played:
+    run: RunResult
+    trace: Trace
+    monitor: Archive
+    step: float  # of the car's slowest signal
+    notes: list[str]
+
+
+def play(nominal: Nominal, path: Path, mapping: RecordingMap) -> Played:
+    try:
+        return _play(nominal, path, mapping)
+    except InputError:
+        raise
+    except ValueError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _play(nominal: Nominal, path: Path, mapping: RecordingMap) -> Played:
+    recording = load_recording(path, mapping, len(nominal.bodies) - 1)
+    soundness.check_needs(nominal, recording.signals)
+    as_simulated = _is_simulated_here(nominal, recording)
+    parameters = dict(nominal.plan.parameters["monitor"])
+    if as_simulated:
+        parameters["duration"] = min(nominal.plan.duration, recording.times[-1])
+    else:
+        soundness.check_rates(nominal, recording)
+        soundness.check_agreement(recording, nominal.bodies)
+        if mapping.start is None:
+            recording = from_test_speed(nominal, recording)
+        recording = placed(nominal, recording, mapping)
+        # Thinning a faster recording down to the filter's rate would fold its noise into the pass band.
+        rate = max(nominal.figure("filter.rate"), 1 / max(interval(recording.times), MIN_STEP))
+        parameters |= {"recording": True, "duration": recording.times[-1], "filter.rate": rate}
+    monitor = open_fmu(build_fmu(MONITOR, nominal.plan.rig.capacity))
+    outputs, trace = _run(monitor, parameters, recording)
+    soundness.check_gaps(recording, float(outputs["t_end"]))
+
+    applied = checks(outputs, parameters)
+    unchecked = [
+        check.name for check in applied if CHECKS_OF_SIGNALS.get(check.name, "ego.x") not in recording.signals
+    ]
+    fault = _cut_short(nominal, outputs, trace) if outputs["valid"] else str(outputs["message"])
+    verdict = {"status": "ok", "score": outputs["score"], "verdict": outputs["message"] or None}
+    origin: dict[str, Value] = {"recording.file": str(path), "recording.start": float(recording.start)}
+    run = RunResult.model_validate(
+        {
+            "id": nominal.test.id,
+            "title": nominal.test.title,
+            **({"status": "invalid", "message": fault} if fault else verdict),
+            **measures(outputs, parameters),
+            "checks": [check for check in applied if check.name not in unchecked],
+            "fmus": {"monitor": monitor.sha256},
+            "parameters": nominal.parameters | {"monitor.recording": not as_simulated} | origin,
+        }
+    )
+    notes = [f"the {name} was not recorded, so it is not checked" for name in unchecked]
+    notes += [] if as_simulated else _doubts(nominal, run, recording)
+    step = max(interval(times) for name, times in recording.sampled.items() if name.startswith("ego."))
+    return Played(run, trace, monitor, step, notes)
+
+
+def _is_simulated_here(nominal: Nominal, recording: Recording) -> bool:
+    """Whether it is a trace of this very test, in which a request or the robot accounts for any braking.
+
+    The monitor then gets just what it got in the simulation. A false brake request ends a run before the car
+    slows, so the acceleration alone would not show it.
+    """
+    signals = recording.signals
+    if not recording.is_whole_trace:
+        return False
+    starts = [
+        (signals[f"{body}.{name}"][0], nominal.parameter(f"{body}.start_{name}"), name)
+        for body in nominal.bodies[: 1 if nominal.rule in WRITTEN_RULES else 2]
+        for name in ("x", "y", "yaw")
+    ]
+    in_place = all(abs(found - due) <= (SAME_START if name != "yaw" else 1e-6) for found, due, name in starts)
+    same_target = all(abs(found - due) <= 1e-6 for found, due, _ in starts[4:])
+    braked = signals["ego.ax"].min() < -nominal.figure("filter.braking_level")
+    asked = signals["controller.brake_request"].max() > 0 or signals["driver.brake"].max() > 0
+    return in_place and same_target and (asked or not braked)
+
+
+def _run(
+    monitor: Archive, parameters: dict[str, Value], recording: Recording
+) -> tuple[dict[str, Value], Trace]:
+    """The monitor's final outputs, and a trace in which, as in any other, a row is as of its time."""
+    times = recording.times.tolist()
+    step = times[1]
+    inputs = {
+        name: values if monitor.variables[name].kind == "Real" else np.rint(values).astype(np.int64)
+        for name, values in recording.signals.items()
+    }
+    changing = {name: values.tolist() for name, values in inputs.items() if np.ptp(values)}
+    instance = instantiate(monitor, "monitor")
+    try:
+        instance.initialise(parameters)
+        instance.set({name: values[0].item() for name, values in inputs.items()})
+        rows = [instance.get(TRACED)]
+        for index, time in enumerate(times):
+            instance.set({name: values[index] for name, values in changing.items()})
+            instance.step(time, step)
+            rows.append(instance.get(TRACED))
+            if rows[-1]["finished"]:
+                break
+        outputs = instance.get(name for name, v in monitor.variables.items() if v.causality == "output")
+    finally:
+        instance.free()
+    shown = np.minimum(np.arange(len(rows)), len(times) - 1)
+    trace: Trace = {"time": np.array([*times, round(times[-1] + step, 12)][: len(rows)])}
+    trace |= {name: values[shown] for name, values in sorted(inputs.items())}
+    for name in TRACED:
+        trace[f"monitor.{name}"] = np.array(
+            [row[name] for row in rows], NUMPY_TYPES[monitor.variables[name].kind]
+        )
+    return outputs, trace
+
+
+def _cut_short(nominal: Nominal, outputs: dict[str, Value], trace: Trace) -> str | None:
+    """Some tests pass when nothing goes wrong, and a recording of a part of one must not."""
+    if not outputs["score"]:
+        return None
+    due, t_end = trace["monitor.warning_due"], float(outputs["t_end"])
+    if nominal.rule == RuleName.BSD and (due[1] or due[-1]):
+        return f"the recording {'starts' if due[1] else 'ends'} with the target in the blind spot"
+    lasted = outputs["end_reason"] != EndReason.DURATION or t_end + trace["time"][1] > nominal.plan.duration
+    if nominal.rule in WRITTEN_RULES and not lasted:
+        return f"the recording lasts {t_end:.2f} s, and the test {nominal.plan.duration:g} s"
+    return None
+
+
+def _doubts(nominal: Nominal, run: RunResult, recording: Recording) -> list[str]:
+    """What the monitor does not judge, but the user should know."""
+    doubts, signals = [], recording.signals
+    if nominal.rule not in COLLISION_RULES and run.t_aeb is not None and run.score == 0:
+        doubts.append(
+            f"the braking at {recording.start + run.t_aeb:.2f} s of the recording counts as the system's; "
+            "if the driver braked after the test, give an end before that in the map"
+        )
+    if nominal.is_crossing and run.t0 is not None:
+        # Where an unbraked car would have met the target. It keeps its last speed past the end of the record.
+        meeting = run.t0 + nominal.figure("collision.t0_ttc")
+        y = np.interp(meeting, recording.times, signals[f"{TARGET}.y"])
+        y += max(0.0, meeting - recording.times[-1]) * signals[f"{TARGET}.vy"][-1]
+        y += np.sign(signals[f"{TARGET}.yaw"][0]) * (
+            nominal.parameter(f"{TARGET}.front") - nominal.parameter(f"{TARGET}.length") / 2
+        )
+        width, due = nominal.figure("ego.width"), nominal.test.values["impact_pct"]
+        found = 50 - 100 * y / width * np.sign(nominal.parameter(f"{TARGET}.start_y"))
+        if abs(found - due) / 100 * width > MAX_AIM_ERROR and not run.contact:
+            doubts.append(
+                f"an unbraked car would have met the target at {found:.0f}% of its width, not {due:g}%"
+            )
+    return doubts

@@ -1,0 +1,114 @@
+"""Checks that a recording has the signals that its test needs, and that they agree with each other."""
+
+import math
+
+import numpy as np
+
+from fmus.monitor.variables import RuleName
+from orchestrator.track.channels import Array
+from orchestrator.track.nominal import COLLISION_RULES, LANE_RULES, TARGET, WRITTEN_RULES, Nominal
+from orchestrator.track.recording import Recording, Signals, interval
+
+MAX_GAP = 0.15  # s between two samples of a motion
+COMPARED_OVER = 0.5  # s; long enough for noise to average out
+MOVING = 1.0  # m/s
+MAX_SPEED_RATIO = 1.3  # the nearest mix-up of units, mph for km/h, is 1.6
+MAX_HEADING_ERROR = math.radians(15)
+CHANGING = 1.0  # m/s²
+MAX_ACCELERATION_RATIO = 1.6
+
+
+def check_needs(nominal: Nominal, signals: Signals) -> None:
+    rule = nominal.rule
+    needed = ["ego.x", "ego.y", "ego.vx"]
+    if rule in COLLISION_RULES:
+        needed.append("ego.ax")
+    if rule in LANE_RULES + WRITTEN_RULES:
+        needed.append("ego.yaw")
+    for body in nominal.bodies[1:]:
+        needed += [f"{body}.x", f"{body}.y"] + [f"{body}.yaw"] * (rule in WRITTEN_RULES)
+    if nominal.figure(f"{TARGET}.set_speed") and rule not in LANE_RULES + WRITTEN_RULES:
+        needed.append(f"{TARGET}.speed")
+    # Braking and steering show in the motion. A warning shows nowhere else.
+    if rule not in (RuleName.CAR_TO_CAR, RuleName.VRU_AEB, RuleName.LKA):
+        needed += [f"controller.{name}" for name in nominal.test.needs or ["fcw"]]
+    if lacking := [name for name in needed if name not in signals]:
+        raise ValueError(
+            f"{nominal.test.id} needs {', '.join(lacking)}; give a column or a constant for each in the map"
+        )
+
+
+def check_rates(nominal: Nominal, recording: Recording) -> None:
+    cutoff = nominal.figure("filter.cutoff")
+    for name, times in recording.sampled.items():
+        rate = 1 / interval(times)
+        if name in ("ego.ax", "ego.yaw_rate", "ego.steering_rate") and rate <= 2 * cutoff:
+            raise ValueError(
+                f"{name} is sampled at {rate:.3g} Hz, and the protocol's {cutoff:g} Hz filter needs "
+                f"over {2 * cutoff:g} Hz"
+            )
+        if rate < 1 / MAX_GAP:
+            raise ValueError(f"{name} is sampled at {rate:.3g} Hz; it needs at least {1 / MAX_GAP:.2g} Hz")
+
+
+def check_gaps(recording: Recording, end: float) -> None:
+    """Gaps after the end of the test do no harm."""
+    for name, times in recording.sampled.items():
+        allowed = max(MAX_GAP, 1.5 * interval(times)) if recording.is_whole_trace else MAX_GAP
+        for index in np.flatnonzero((np.diff(times) > allowed) & (times[1:] > 0) & (times[:-1] < end)):
+            before, after = times[index : index + 2] + recording.start
+            raise ValueError(
+                f"{name} has no samples from {before:.2f} to {after:.2f} s; the longest gap allowed is {MAX_GAP:g} s"
+            )
+
+
+class Spans:
+    """A recording cut into short spans, over each of which a signal has a slope and a mean."""
+
+    def __init__(self, recording: Recording) -> None:
+        self.signals = recording.signals
+        self._marks = np.arange(0, len(recording.times), math.ceil(COMPARED_OVER / interval(recording.times)))
+        self._durations = np.diff(recording.times[self._marks])
+
+    def slope(self, name: str) -> Array:
+        return np.asarray(np.diff(self.signals[name][self._marks]) / self._durations)
+
+    def mean(self, name: str) -> Array:
+        return np.asarray(np.diff(np.cumsum(self.signals[name])[self._marks]) / np.diff(self._marks))
+
+
+def check_agreement(recording: Recording, bodies: list[str]) -> None:
+    """A wrong unit, sign or column shows as a speed, heading or acceleration that does not fit the motion."""
+    spans = Spans(recording)
+    for body in bodies:
+        _check_motion(spans, body, "ego.vx" if body == "ego" else f"{body}.speed")
+    changing = np.abs(spans.slope("ego.vx")) > CHANGING
+    if "ego.ax" in spans.signals and changing.any():
+        ratio = np.median(spans.mean("ego.ax")[changing] / spans.slope("ego.vx")[changing])
+        if not 1 / MAX_ACCELERATION_RATIO <= ratio <= MAX_ACCELERATION_RATIO:
+            raise ValueError(
+                f"ego.ax is {ratio:.2g} times the rate of change of ego.vx; check its unit, "
+                "and that braking is negative"
+            )
+
+
+def _check_motion(spans: Spans, body: str, speed_name: str) -> None:
+    if speed_name not in spans.signals:
+        return
+    velocity, speed = spans.slope(f"{body}.x") + 1j * spans.slope(f"{body}.y"), spans.mean(speed_name)
+    moving = np.maximum(np.abs(velocity), np.abs(speed)) > MOVING
+    if not moving.any():
+        return
+    found, stated = np.median(np.abs(velocity[moving])), np.median(speed[moving])
+    if not found / MAX_SPEED_RATIO <= stated <= found * MAX_SPEED_RATIO:
+        raise ValueError(
+            f"{speed_name} is about {stated:.3g} m/s, but {body}.x and .y move at {found:.3g} m/s; "
+            "check their units and that of the time"
+        )
+    if f"{body}.yaw" in spans.signals:
+        error = np.median(np.abs(np.angle(velocity * np.exp(-1j * spans.mean(f"{body}.yaw")))[moving]))
+        if error > MAX_HEADING_ERROR:
+            raise ValueError(
+                f"{body}.yaw is {math.degrees(error):.0f}° off the way that it moves; check its unit, "
+                "and that it runs counter-clockwise from X or has compass = true"
+            )

@@ -1,0 +1,151 @@
+"""Reads a table of results: a row for each test, with its measure or its recording."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from orchestrator.errors import InputError, nearest
+from orchestrator.track import columns
+from orchestrator.track.columns import MEASURES, Measure, Measured
+from orchestrator.track.numbers import Numbers, read_yes_or_no, shown
+from orchestrator.track.sheets import Cell, Row, Sheet, name_and_unit, plain, read_sheets
+
+MAX_TABLE_ROWS = 10_000
+MAX_FAULTS_SHOWN = 20
+NOT_HAPPENED = ("none", "no", "never", "no warning", "无", "未报警", "无报警")
+
+RESULT_COLUMNS = (*(measure.name for measure in MEASURES if measure != columns.VALID), columns.RECORDING)
+KNOWN_COLUMNS = (*RESULT_COLUMNS, columns.VALID.name, columns.ID, columns.MAP, columns.TITLE, columns.NEEDS)
+_BY_LETTERS = {name.replace("_", ""): name for name in KNOWN_COLUMNS}
+
+
+class Faults:
+    """Gathers the faults of all rows, so that one look at the file mends them."""
+
+    def __init__(self) -> None:
+        self._messages: list[str] = []
+
+    @contextmanager
+    def at(self, place: str) -> Iterator[None]:
+        try:
+            yield
+        except ValueError as error:
+            self._messages.append(f"{place}: {error}" if place else str(error))
+            if len(self._messages) == MAX_FAULTS_SHOWN:
+                self._messages.append("The rest of the file is not checked.")
+                self.refuse_if_any()
+
+    def refuse_if_any(self) -> None:
+        if self._messages:
+            raise InputError("\n".join(self._messages)) from None
+
+
+@dataclass(frozen=True)
+class Entry:
+    place: str  # empty if it is not from a table
+    id: str
+    measured: Measured
+    recording: Path | None = None
+    map_file: Path | None = None
+
+
+@dataclass(frozen=True)
+class Table:
+    entries: list[Entry]
+    notes: list[str]
+
+
+def read_table(path: Path, faults: Faults) -> Table | None:
+    """None if the file has no header of such a table."""
+    sheets = read_sheets(path, _is_header)
+    if not sheets:
+        return None
+    table = Table([], [])
+    for sheet in sheets:
+        _read_sheet(sheet, path.parent, table, faults)
+    return table
+
+
+def missing_header(path: Path) -> str:
+    """Why the file is not such a table."""
+    for sheet in read_sheets(path, lambda cells: columns.ID in map(_column_name, cells)):
+        hints = "".join(f"; {hint}" for hint in _misspelt(sheet.header.cells))
+        return f"{sheet.place(sheet.header)}: the header has none of {', '.join(RESULT_COLUMNS)}{hints}"
+    return f"{path}: there is no header row with the columns id and impact_speed_kph, or another measure"
+
+
+def _column_name(heading: Cell) -> str:
+    name = name_and_unit(heading)[0]
+    return _BY_LETTERS.get(re.sub(r"[ _#*:-]", "", name), name)
+
+
+def _is_header(cells: Sequence[Cell]) -> bool:
+    names = set(map(_column_name, cells))
+    return columns.ID in names and not names.isdisjoint(RESULT_COLUMNS)
+
+
+def _misspelt(headings: Sequence[Cell]) -> list[str]:
+    names = list(map(_column_name, headings))
+    absent = [name for name in (*RESULT_COLUMNS, columns.VALID.name) if name not in names]
+    return [
+        f"is {shown(heading)} meant to be '{close[0]}'?"
+        for heading, name in zip(headings, names, strict=True)
+        if name not in KNOWN_COLUMNS and (close := nearest(name, absent))
+    ]
+
+
+def _read_sheet(sheet: Sheet, folder: Path, table: Table, faults: Faults) -> None:
+    headings = sheet.header.cells
+    names = list(map(_column_name, headings))
+    if twice := next((name for name in KNOWN_COLUMNS if names.count(name) > 1), None):
+        raise InputError(f"{sheet.place(sheet.header)}: the column '{twice}' is there twice")
+    if others := [
+        str(cell) for cell, name in zip(headings, names, strict=True) if name not in ("", *KNOWN_COLUMNS)
+    ]:
+        table.notes.append("; ".join([f"columns not read: {', '.join(others)}", *_misspelt(headings)]))
+    rows = list(islice(sheet.rows, MAX_TABLE_ROWS + 1))
+    if len(rows) > MAX_TABLE_ROWS:
+        raise InputError(f"{sheet.name}: it has more than the limit of {MAX_TABLE_ROWS} filled rows")
+    rows = [row for row in rows if not _is_header(row.cells) and not plain(row.at(0)).startswith("#")]
+    places = {name: names.index(name) for name in KNOWN_COLUMNS if name in names}
+    measures = {measure: places[measure.name] for measure in MEASURES if measure.name in places}
+    units = {measure: name_and_unit(headings[index])[1] for measure, index in measures.items()}
+    numbers = Numbers(row.at(index) for row in rows for index in measures.values())
+    narrowest = min((len(row.cells) for row in rows), default=0)
+    for row in rows:
+        with faults.at(sheet.place(row)):
+            sheet.check_width(row)
+            if sheet.delimiter == "," and len(row.cells) > max(narrowest, len(headings)):
+                raise ValueError(sheet.too_wide(row))  # 12,5 has pushed the row's empty cells along
+            cells = {measure: row.at(index) for measure, index in measures.items() if plain(row.at(index))}
+            measured = {
+                measure: _value(measure, cell, units[measure], numbers) for measure, cell in cells.items()
+            }
+            files = [_file(row, places.get(name), folder) for name in (columns.RECORDING, columns.MAP)]
+            if test_id := plain(row.at(places[columns.ID])).removeprefix("'"):
+                table.entries.append(Entry(sheet.place(row), test_id, measured, *files))
+            elif measured or files[0]:
+                raise ValueError("it has a result but no id")
+
+
+def _value(measure: Measure, cell: Cell, written_unit: str, numbers: Numbers) -> float | None:
+    if measure.may_not_happen and plain(cell) in NOT_HAPPENED:
+        return None
+    try:
+        if not measure.unit:
+            return float(read_yes_or_no(cell))
+        value = numbers.read_in(cell, measure.unit, written_unit or measure.unit)
+    except ValueError as error:
+        raise ValueError(f"{measure.name}: {error}. {measure.meaning}; blank if not run") from None
+    if not measure.low <= value <= measure.high:
+        allowed = f"from {measure.low:g} to {measure.high:g} {measure.unit}"
+        raise ValueError(f"{measure.name}: {value:g} is impossible; it must be {allowed}")
+    return value
+
+
+def _file(row: Row, column: int | None, folder: Path) -> Path | None:
+    name = "" if column is None else str(row.at(column)).strip().strip('"')
+    return folder / name.replace("\\", "/") if name else None
