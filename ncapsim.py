@@ -1,7 +1,7 @@
 """Simulated C-NCAP active-safety tests, run and scored through standard FMUs. See docs/api.md."""
 
 from fmus import __version__
-from orchestrator.api import build, list_tests, run
+from orchestrator.api import build, list_tests, run, sweep
 from orchestrator.errors import FmuError, InputError
 from orchestrator.results.folder import Results, load_results
 from orchestrator.results.run import RunResult
@@ -20,6 +20,7 @@ __all__ = [
     "load_results",
     "read_trace",
     "run",
+    "sweep",
 ]
 
 if __name__ == "__main__":

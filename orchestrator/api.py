@@ -4,6 +4,7 @@ import os
 import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from fmus.fmi.variables import Capacity, Value
 from fmus.signals.objects import MAX_OBJECTS
@@ -16,6 +17,9 @@ from orchestrator.defaults import DEFAULT_STEP, DEFAULT_TIMEOUT
 from orchestrator.errors import InputError
 from orchestrator.files import replacing
 from orchestrator.results.folder import Results
+
+if TYPE_CHECKING:
+    from orchestrator.sweep.summary import SweepSummary
 
 File = str | os.PathLike[str]
 
@@ -61,6 +65,30 @@ def run(
 def _by_instance(files: Mapping[str, File] | None, controller: File | None) -> dict[str, str]:
     every = {**(files or {}), **({"controller": controller} if controller else {})}
     return {instance: os.fspath(file) for instance, file in every.items()}
+
+
+def sweep(
+    file: File,
+    out: File,
+    *,
+    settings: Mapping[str, Value] | None = None,
+    controller: File | None = None,
+    map_file: File | None = None,
+    jobs: int | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+    scheduler: str | None = None,
+    lang: str = "en",
+) -> "SweepSummary":
+    """Run a sweep file, or go on from the rows that `out` holds. Write runs.csv and report.html there."""
+    from orchestrator.report.language import load_language
+    from orchestrator.sweep.file import Overrides
+    from orchestrator.sweep.preparation import Prepared
+    from orchestrator.sweep.sweep import pool_for, run_sweep
+
+    language, pool = load_language(lang), pool_for(jobs, timeout, scheduler)
+    files = (os.fspath(given) if given else None for given in (controller, map_file))
+    prepared = Prepared(Path(file), Overrides(settings or {}, *files))
+    return run_sweep(prepared, Path(out), pool, language)
 
 
 def build(out: File, *, objects: int = 8, slots: int = 8) -> list[Path]:

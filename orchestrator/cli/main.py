@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import fmus
-from orchestrator.cli import build, export, listing, run, scenario, score
+from orchestrator.cli import build, export, listing, run, scenario, score, sweep
 from orchestrator.errors import FmuError, InputError
 
 app = typer.Typer(
@@ -17,6 +17,7 @@ app.command("list")(listing.list_tests)
 app.command("run")(run.run)
 app.command("score")(score.score)
 app.command("table")(score.write_table)
+app.command("sweep")(sweep.sweep)
 app.command("build")(build.build)
 app.add_typer(export.app, name="export")
 app.command("scenario")(scenario.write_scenario)

@@ -1,0 +1,60 @@
+"""ncapsim sweep"""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from orchestrator.cli import options
+from orchestrator.defaults import DEFAULT_STEP, DEFAULT_TIMEOUT
+from orchestrator.errors import InputError
+
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this dask.distributed cluster.")]
+RowNumber = Annotated[
+    int | None, Option(metavar="N", help="Repeat this row alone, with its trace and report.")
+]
+MapFile = Annotated[str | None, Option("--map", metavar="FILE", help="The controller's map.")]
+
+
+def sweep(
+    file: Annotated[Path, Argument(metavar="FILE", help="A sweep file.")],
+    out: options.OutFolder,
+    jobs: options.Jobs = None,
+    timeout: options.Timeout = DEFAULT_TIMEOUT,
+    scheduler: Scheduler = None,
+    row: RowNumber = None,
+    controller: options.Controller = None,
+    map_file: MapFile = None,
+    settings: options.Settings = None,
+    lang: options.Lang = "en",
+) -> None:
+    """Run tests over grids and random draws, or find where they start to fail. Run it again to resume."""
+    from orchestrator.batch.batch import workers_for
+    from orchestrator.cli.summary import exit_status, print_results
+    from orchestrator.cli.terminal import progress
+    from orchestrator.report.language import load_language
+    from orchestrator.sweep.file import Overrides
+    from orchestrator.sweep.preparation import Prepared
+    from orchestrator.sweep.printing import print_summary
+    from orchestrator.sweep.repeat import repeat_row
+    from orchestrator.sweep.sweep import pool_for, run_sweep
+
+    if row is not None and scheduler is not None:
+        raise InputError("--row runs on this machine; leave out --scheduler")
+    language, pool = load_language(lang), pool_for(jobs, timeout, scheduler)
+    chosen = options.make_request(str(file), None, settings, None, DEFAULT_STEP).settings
+    prepared = Prepared(file, Overrides(chosen, controller, map_file))
+    if row is not None:
+        results = repeat_row(prepared, row, out, workers_for(jobs, timeout), language)
+        print(results.title)
+        print_results(results, out)
+        raise Exit(exit_status(results, None))
+    try:
+        with progress() as show:
+            summary = run_sweep(prepared, out, pool, language, show)
+    except KeyboardInterrupt:
+        print(f"Stopped. The same command goes on from the rows in {out}", file=sys.stderr)
+        raise
+    print_summary(summary, prepared.state, out)
+    raise Exit(int(summary.errors > 0))

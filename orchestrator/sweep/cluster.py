@@ -1,0 +1,191 @@
+"""Runs jobs on a dask.distributed cluster that shares no disk with us."""
+
+import logging
+import pickle
+import threading
+from collections.abc import Iterable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import islice
+from typing import Any, Self
+
+from distributed import Client, KilledWorker, WorkerPlugin, as_completed, get_worker
+
+from orchestrator.batch.job import Job
+from orchestrator.errors import FmuError, InputError
+from orchestrator.files import replacing
+from orchestrator.results.run import RunResult
+from orchestrator.sweep.node import Host, installation, received_path
+
+CONNECT_PATIENCE = 10.0  # s
+WORKER_PATIENCE = 60.0
+JOBS_PER_THREAD = 3  # under way at once, so that no thread waits for the network
+JOBS_BETWEEN_COUNTS = 100  # workers come and go
+PREFIX = "ncapsim"
+
+
+class _Delivery(WorkerPlugin):
+    """An FMU. The scheduler gives it to each worker once, those that join later too."""
+
+    def __init__(self, sha256: str, file_name: str, content: bytes) -> None:
+        self.sha256, self.file_name, self.content = sha256, file_name, content
+
+    def setup(self, worker: Any) -> None:
+        path = received_path(self.sha256, self.file_name)
+        if not path.exists():
+            with replacing(path) as partial:
+                partial.write_bytes(self.content)
+
+
+class _Hosts(WorkerPlugin):
+    """One sweep's subprocesses on one worker."""
+
+    def __init__(self, timeout: float) -> None:
+        self.timeout = timeout
+        self.by_thread: dict[int, Host] = {}
+
+    def run(self, job: Job) -> RunResult:
+        thread = threading.get_ident()
+        if thread not in self.by_thread:
+            self.by_thread[thread] = Host(self.timeout)
+        try:
+            return self.by_thread[thread].run(job)
+        except FmuError:
+            if host := self.by_thread.pop(thread, None):
+                host.close()
+            raise
+
+    def teardown(self, worker: Any) -> None:
+        while self.by_thread:
+            self.by_thread.popitem()[1].close()
+
+
+def _check_installation(address: str, theirs: str, ours: str) -> None:
+    if theirs != ours:
+        raise InputError(
+            f"the worker {address} has {theirs}, and this machine has {ours}; install the same on both"
+        )
+
+
+def _run_job(hosts: str, client_installation: str, job: bytes) -> RunResult:
+    worker = get_worker()
+    _check_installation(worker.address, installation(), client_installation)  # it may have joined late
+    plugin = worker.plugins[hosts]
+    assert isinstance(plugin, _Hosts)
+    return plugin.run(pickle.loads(job))
+
+
+def _abandoned_plugins(dask_scheduler: Any) -> list[str]:
+    """Those of sweeps that were killed."""
+    ours = [name for name in dask_scheduler.worker_plugins if name.startswith(f"{PREFIX} ")]
+    return [name for name in ours if name.split()[1] not in dask_scheduler.clients]
+
+
+class Cluster:
+    """It has the face of `Workers`. With `most`, no more than so many runs are under way at once."""
+
+    def __init__(self, address: str, timeout: float, most: int | None = None) -> None:
+        self._address, self._timeout, self._most = address, timeout, most
+        self._delivered: set[tuple[str, str]] = set()
+        self._exits = ExitStack()
+
+    def __enter__(self) -> Self:
+        with ExitStack() as self._exits:
+            self._connect()
+            with self._explained():
+                self._check_workers()
+                for name in self._client.run_on_scheduler(_abandoned_plugins):
+                    self._unregister(name)
+                self._hosts = self._register(_Hosts(self._timeout), "hosts")
+            self._exits = self._exits.pop_all()
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        self._exits.close()
+
+    def _connect(self) -> None:
+        log = logging.getLogger("distributed")  # it prints tracebacks for what we report ourselves
+        self._exits.callback(log.setLevel, log.level)
+        log.setLevel(logging.CRITICAL)
+        try:
+            self._client: Any = Client(self._address, timeout=CONNECT_PATIENCE, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise InputError(
+                f"--scheduler {self._address}: no dask scheduler answers there ({error})"
+            ) from None
+        self._exits.callback(self._client.close)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except ImportError as error:
+            raise InputError(
+                f"--scheduler: install ncapsim on the scheduler and every worker ({error})"
+            ) from None
+        except (OSError, CancelledError, KilledWorker) as error:
+            raise FmuError(
+                f"the cluster at {self._address} failed ({error}). The same command goes on from the rows so far"
+            ) from None
+
+    def _check_workers(self) -> None:
+        try:
+            self._client.wait_for_workers(1, timeout=WORKER_PATIENCE)
+        except TimeoutError:
+            raise InputError(
+                f"--scheduler {self._address}: no worker joined in {WORKER_PATIENCE:g} s"
+            ) from None
+
+        def theirs() -> str:  # sent as code, so that it also runs where ncapsim is old or absent
+            from orchestrator.sweep.node import installation
+
+            return installation()
+
+        for address, found in self._client.run(theirs).items():
+            _check_installation(address, found, installation())
+
+    def _register(self, plugin: WorkerPlugin, what: str) -> str:
+        name = f"{PREFIX} {self._client.id} {what}"
+        self._exits.callback(self._unregister, name)
+        self._client.register_plugin(plugin, name=name)
+        return name
+
+    def _unregister(self, name: str) -> None:
+        if self._client.status == "running":
+            with suppress(OSError, ValueError, KeyError):  # the scheduler, a worker or the plugin is gone
+                self._client.unregister_worker_plugin(name)
+
+    def _submit(self, job: Job) -> Any:
+        for instance, file in job.fmus.items():
+            key = job.hashes[instance], file.name
+            if key not in self._delivered:
+                self._register(_Delivery(*key, file.read_bytes()), " ".join(key))
+                self._delivered.add(key)
+        if self._client.status != "running":
+            raise ConnectionError("the scheduler is gone")
+        # As bytes, or dask would search the job for futures and the scheduler would unpack it.
+        return self._client.submit(
+            _run_job, self._hosts, installation(), pickle.dumps(job), pure=False, retries=1
+        )
+
+    def _room(self) -> int:
+        return self._most or JOBS_PER_THREAD * max(1, sum(self._client.nthreads().values()))
+
+    def run(self, jobs: Iterable[Job]) -> Iterator[tuple[int, RunResult]]:
+        """Each job's index and result, as they finish. The job of a worker that dies goes to another."""
+        queue, taken = enumerate(jobs), 0
+        indices: dict[str, int] = {}
+        finished = as_completed(loop=self._client.loop)
+        with self._explained():
+            while True:
+                if taken % JOBS_BETWEEN_COUNTS == 0:
+                    room = self._room()
+                for index, job in islice(queue, max(0, room - len(indices))):
+                    future = self._submit(job)
+                    indices[future.key] = index
+                    finished.add(future)
+                if not indices:
+                    return
+                future = next(finished)
+                taken += 1
+                yield indices.pop(future.key), future.result()

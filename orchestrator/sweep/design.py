@@ -1,0 +1,66 @@
+"""Which test and which inputs each row has."""
+
+import math
+from dataclasses import dataclass
+
+from pydantic import BaseModel
+
+from fmus.fmi.variables import Value
+from orchestrator.sweep import draws
+from orchestrator.sweep.file import SweepFile
+
+SEEDS = 2**31
+
+
+class SweptTest(BaseModel):
+    id: str
+    can_collide: bool = True  # false for a lane test, say, or one that ends before the car gets there
+    tolerances: dict[str, float] = {}  # the protocol's, by the name of the error that each bounds
+
+
+@dataclass(frozen=True)
+class Row:
+    number: int  # from 1
+    test: SweptTest
+    sample: int  # from 1
+    seed: int
+    inputs: dict[str, Value]
+
+
+class Design(BaseModel):
+    """Its points are numbered by sample, then by grid point, then by test.
+
+    So the rows of a sweep that was stopped cover the whole grid evenly, and a sample's tests stand together.
+    """
+
+    sweep: SweepFile
+    tests: list[SweptTest]
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.sweep.samples, *map(len, self.sweep.grid.values()), len(self.tests)
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    def share(self, name: str, sample: int) -> float:
+        """A sample's place in an input's distribution, from 0 to 1. Every test and grid point has the same."""
+        sweep = self.sweep
+        share = draws.share(sweep.seed, name, sample)
+        if sweep.sampling == "random":
+            return share
+        return (draws.shuffled(sample - 1, sweep.samples, sweep.seed, name) + share) / sweep.samples
+
+    def row(self, number: int) -> Row:
+        rest, test_index = divmod(number - 1, len(self.tests))
+        test, backwards = self.tests[test_index], {}
+        for name, levels in reversed(self.sweep.grid.items()):
+            rest, level = divmod(rest, len(levels))
+            backwards[name] = levels[level]
+        inputs, sample = dict(reversed(backwards.items())), rest + 1
+        for name, distribution in self.sweep.random.items():
+            if not distribution.tolerance or name in test.tolerances:
+                inputs[name] = distribution.at(self.share(name, sample), test.tolerances.get(name, 1.0))
+        seed = (draws.whole_number(self.sweep.seed, "sensors") + number) % SEEDS
+        return Row(number, test, sample, seed, inputs)

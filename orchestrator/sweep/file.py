@@ -1,0 +1,144 @@
+"""The sweep file."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from fmus.fmi.variables import Value
+from orchestrator.batch.request import Request
+from orchestrator.defaults import DEFAULT_STEP
+from orchestrator.errors import InputError
+from orchestrator.files import AnyCase, Format, Section
+from orchestrator.scenario.model import MAX_NAME_PARTS, DottedKeys
+from orchestrator.sweep.values import Boundary, Distribution, Levels
+
+MAX_RUNS = 1_000_000
+MAX_AXES = 20
+MAX_DRAWN = 50
+
+IsEntry = Callable[[dict[str, Any]], bool]
+
+
+def _entries(table: dict[str, Any], is_entry: IsEntry, parts: tuple[str, ...]) -> Iterator[tuple[str, Any]]:
+    if len(parts) > MAX_NAME_PARTS:
+        raise ValueError(f"a name has more than {MAX_NAME_PARTS} parts")
+    for key, value in table.items():
+        if isinstance(value, dict) and value and not is_entry(value):
+            yield from _entries(value, is_entry, (*parts, key))
+        else:
+            yield ".".join((*parts, key)), value
+
+
+def _by_dotted_name(is_entry: IsEntry) -> BeforeValidator:
+    """Takes `ego.mu` with or without quotes. An entry may itself be a table, which `is_entry` tells."""
+
+    def flatten(table: Any) -> Any:
+        if not isinstance(table, dict):
+            return table
+        flat = {}
+        for name, entry in _entries(table, is_entry, ()):
+            if name in flat:
+                raise ValueError(f"{name} is given twice")
+            flat[name] = entry
+        return flat
+
+    return BeforeValidator(flatten)
+
+
+Grid = Annotated[
+    dict[str, Levels],
+    Field(max_length=MAX_AXES),
+    _by_dotted_name(lambda table: "from" in table or "to" in table),
+]
+Draws = Annotated[
+    dict[str, Distribution],
+    Field(max_length=MAX_DRAWN),
+    _by_dotted_name(lambda table: not any(isinstance(value, dict) for value in table.values())),
+]
+
+
+class SweepFile(Section):
+    """Every chosen test × every grid point × samples. Paths start from the file's folder."""
+
+    format: Format = 1
+    name: str = ""
+    """A title for the report."""
+    suite: str
+    """A suite, a shipped example, or a protocol or scenario file."""
+    only: Annotated[list[str], BeforeValidator(lambda glob: [glob] if isinstance(glob, str) else glob)] = []
+    """Globs that choose among its tests."""
+    seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
+    samples: Annotated[int, Field(ge=1, le=MAX_RUNS)] = 1
+    sampling: Annotated[Literal["random", "latin_hypercube"], AnyCase] = "random"
+    controller: str | None = None
+    map: str | None = None
+    fmus: dict[str, str] = {}
+    """Further FMUs, by instance."""
+    maps: dict[str, str] = {}
+    vehicle: str | None = None
+    step: float = DEFAULT_STEP
+    set: Annotated[dict[str, Value], DottedKeys] = {}
+    """Parameters that are the same in every run."""
+    grid: Grid = {}
+    random: Draws = {}
+    boundary: Boundary | None = None
+
+    @property
+    def varied(self) -> list[str]:
+        """The names of the inputs, in the order of their columns."""
+        return [*self.grid, *self.random, *([self.boundary.vary] if self.boundary else [])]
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        names = [*self.set, *self.varied]
+        for name in self.varied:
+            if names.count(name) > 1:
+                raise ValueError(f"{name} is in more than one of [set], [grid], [random] and [boundary]")
+        if self.random and "samples" not in self.model_fields_set:
+            raise ValueError("samples is missing: say how many times to draw the values in [random]")
+        return self
+
+
+@dataclass(frozen=True)
+class Overrides:
+    """What the command line puts over the file. Its paths start from the working folder."""
+
+    settings: Mapping[str, Value] = field(default_factory=dict)
+    controller: str | None = None
+    map_file: str | None = None
+
+    def words(self) -> list[str]:
+        options = [("--controller", self.controller), ("--map", self.map_file)]
+        options += [("--set", f"{name}={value}") for name, value in self.settings.items()]
+        return [word for option, value in options if value for word in (option, value)]
+
+
+def request_of(sweep: SweepFile, path: Path, overrides: Overrides) -> Request:
+    """What all the runs have in common."""
+
+    def beside(name: str) -> str:
+        return str(path.parent / name)
+
+    def by_instance(table: dict[str, str], controller: str | None, override: str | None) -> dict[str, str]:
+        written = table | ({"controller": controller} if controller else {})
+        files = {instance: beside(name) for instance, name in written.items()}
+        return files | ({"controller": override} if override else {})
+
+    def name_or_file(name: str) -> str:
+        return beside(name) if ".toml" in name.lower() or os.path.isfile(beside(name)) else name  # noqa: PTH113
+
+    for name in overrides.settings.keys() & sweep.varied:
+        raise InputError(f"--set {name}: {path} varies this")
+    return Request(
+        source=name_or_file(sweep.suite),
+        only=sweep.only,
+        settings={**sweep.set, **overrides.settings},
+        vehicle=name_or_file(sweep.vehicle) if sweep.vehicle else None,
+        step=sweep.step,
+        fmus=by_instance(sweep.fmus, sweep.controller, overrides.controller),
+        maps=by_instance(sweep.maps, sweep.map, overrides.map_file),
+    )

@@ -1,0 +1,87 @@
+"""A sweep's folder, and the file in it that says what the rows were made from."""
+
+import json
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from pydantic import BaseModel
+
+from fmus.fmi.variables import Value
+from orchestrator.errors import InputError
+from orchestrator.files import write_text
+from orchestrator.results.folder import REPORT_FILE, RESULTS_FILE
+from orchestrator.sweep.design import Design
+from orchestrator.sweep.table import RUNS_FILE, RunsTable
+
+FORMAT = 1
+STATE_FILE = "sweep.json"
+TOTALS_FILE = "totals.csv"
+BOUNDARIES_FILE = "boundaries.csv"
+LOCK_FILE = ".sweep.lock"
+LOCK_PATIENCE = 2.0  # s; the workers of a sweep that was killed hold its lock a moment longer
+
+
+class State(BaseModel):
+    format: int = FORMAT
+    title: str
+    command: list[str]  # less --out
+    controller: str
+    vehicle: str
+    settings: dict[str, Value]
+    notes: list[str]
+    measures: list[str]
+    fingerprint: dict[str, str]  # of all that decides the rows, by what a message calls it
+    design: Design
+
+    def table(self, folder: Path) -> RunsTable:
+        return RunsTable(folder, self.design, self.measures)
+
+    def repeat_command(self, row: int | str) -> str:
+        return shlex.join([*self.command, "--row", str(row), "--out", "repeat"])
+
+
+def load_state(folder: Path) -> State:
+    path = folder / STATE_FILE
+    try:
+        content = json.loads(path.read_bytes())
+        version = content["format"]
+        if version == FORMAT:
+            return State.model_validate(content)
+    except (ValueError, LookupError, TypeError, RecursionError):
+        raise InputError(f"{path}: it is damaged, or ncapsim did not write it; it is left as it is") from None
+    raise InputError(f"{path}: this ncapsim reads format {FORMAT}, not {version}")
+
+
+def _check_fits(folder: Path, state: State) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder}: it is a file; --out needs a folder")
+    is_sweep = (folder / STATE_FILE).exists()
+    ours = () if is_sweep else (RUNS_FILE, REPORT_FILE, TOTALS_FILE, BOUNDARIES_FILE)
+    for name in (RESULTS_FILE, *ours):
+        if (folder / name).exists():
+            raise InputError(f"{folder / name}: no sweep wrote this file; choose another --out")
+    if is_sweep:
+        before, now = load_state(folder).fingerprint, state.fingerprint
+        if changed := [what for what in before | now if before.get(what) != now.get(what)]:
+            raise InputError(
+                f"{folder} holds the rows of another sweep. What differs: {', '.join(changed)}. "
+                "Choose another --out, or delete the folder to start again"
+            )
+
+
+@contextmanager
+def claimed(folder: Path, state: State) -> Iterator[None]:
+    """Hold the folder for this sweep, if it is new or has rows made from the same inputs."""
+    _check_fits(folder, state)
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder / LOCK_FILE).acquire(LOCK_PATIENCE)
+    except Timeout:
+        raise InputError(f"{folder}: another sweep is running in this folder") from None
+    with lock:
+        _check_fits(folder, state)  # another sweep may have come and gone while we waited
+        write_text(folder / STATE_FILE, state.model_dump_json(indent=1, exclude_none=True) + "\n")
+        yield

@@ -1,0 +1,226 @@
+"""Checks a sweep file against the bench before anything runs, and turns rows into jobs."""
+
+import hashlib
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+import fmus
+from fmus.fmi.variables import Value
+from fmus.monitor.figures import KPH
+from fmus.monitor.variables import RuleName
+from orchestrator.batch.job import Job
+from orchestrator.batch.planner import Planner
+from orchestrator.batch.selection import Case
+from orchestrator.errors import InputError, unknown
+from orchestrator.files import load
+from orchestrator.master.archive import open_fmu
+from orchestrator.measures import DEFAULTS, measures
+from orchestrator.protocol.suite import Suite, Test
+from orchestrator.sweep.design import Design, Row, SweptTest
+from orchestrator.sweep.file import MAX_RUNS, Overrides, SweepFile, request_of
+from orchestrator.sweep.folder import State
+from orchestrator.sweep.search import MAX_SEARCHES, schedule_of
+from orchestrator.sweep.values import NORMAL_REACH
+
+# A test's errors, each with the monitor's limit on it and its unit in SI.
+TOLERANCES = {
+    "speed_error_kph": ("monitor.tolerance.speed", KPH),
+    "target_speed_error_kph": ("monitor.tolerance.target_speed", KPH),
+    "lateral_error": ("monitor.tolerance.lateral_error", 1.0),
+}
+RULES_WITH_CONTACT = (RuleName.SCENARIO, RuleName.CAR_TO_CAR, RuleName.VRU_AEB)
+ODD_SHARE = 1 / math.pi  # gives no whole number, so a draw for an Integer parameter shows up
+
+Inputs = Mapping[str, Value]
+
+
+def _is_parameter(name: str) -> bool:
+    """The other names are the test's own values."""
+    return "." in name and not name.startswith("test.")
+
+
+def _own_values(case: Case) -> list[str]:
+    return case.variable_names if isinstance(case, Test) else []
+
+
+def _digest(content: object) -> str:
+    return hashlib.sha256(repr(content).encode(errors="replace")).hexdigest()
+
+
+class Prepared:
+    """A sweep whose names and ranges are checked, and whose FMUs are built."""
+
+    def __init__(self, path: Path, overrides: Overrides) -> None:
+        self.path = path
+        self.sweep = load(SweepFile, path)
+        self._command = ["ncapsim", "sweep", str(path), *overrides.words()]
+        self._measures: dict[str, object] = {}
+        self._fmus: dict[str, set[str]] = {}
+        self._reached: set[str] = set()
+        request = request_of(self.sweep, path, overrides)
+        try:
+            self.planner = Planner(request)
+            self._cases = {case.id: case for case in self.planner.cases}
+            self._check_size()
+            self._check_names()
+            tests = [self._tried(case) for case in self.planner.cases]
+            self._check_effect(tests)
+            self.state = self._state(Design(sweep=self.sweep, tests=tests))
+        except InputError as error:
+            # The file's keys have the names of the options that the planner speaks of.
+            raise InputError(f"{path}: {str(error).removeprefix('--')}") from None
+
+    @property
+    def whole_suite(self) -> Suite | None:
+        """The suite, if each sample runs all its tests at their own speeds and overlaps, and so has points."""
+        suite, sweep = self.planner.suite, self.sweep
+        if suite is None or len(suite.tests) > len(self._cases) or sweep.boundary:
+            return None
+        return suite if all(_is_parameter(name) or name in TOLERANCES for name in sweep.varied) else None
+
+    def job(self, row: Row, folder: Path | None = None) -> Job:
+        """Raises InputError if the row's inputs do not fit together."""
+        return self._job(self._cases[row.test.id], row.inputs, row.seed, folder)
+
+    def _job(self, case: Case, inputs: Inputs, seed: int = 0, folder: Path | None = None) -> Job:
+        settings = {name: value for name, value in inputs.items() if _is_parameter(name)}
+        own = {name: value for name, value in inputs.items() if name not in settings}
+        nominal = [name for name in own if name not in TOLERANCES]
+        try:
+            varied = case.varied(own) if own and isinstance(case, Test) else case  # type: ignore[arg-type]
+            job = self.planner.job(varied, self.planner.plan(varied, settings, case.id, seed), folder)
+        except InputError as error:
+            # A message may go into runs.csv, which must not depend on where the files lie.
+            source = self.planner.source.path
+            raise InputError(str(error).replace(str(source), source.name)) from None
+        labels = [f"the test is changed: {', '.join(nominal)}"] if nominal else []
+        return replace(job, off_protocol=(*job.off_protocol, *labels))
+
+    def check_fmus_unchanged(self) -> None:
+        for guest in self.planner.setup.guests:
+            if open_fmu(guest.fmu).sha256 != guest.sha256:
+                raise InputError(f"{guest.fmu}: the file changed while the sweep ran; put it back to go on")
+
+    def _check_size(self) -> None:
+        design = Design(sweep=self.sweep, tests=[SweptTest(id=name) for name in self._cases])
+        what, limit = ("searches", MAX_SEARCHES) if self.sweep.boundary else ("runs", MAX_RUNS)
+        if design.size > limit:
+            raise InputError(f"tests × grid points × samples make {design.size} {what}; the limit is {limit}")
+        if (most := schedule_of(design).highest_number) > MAX_RUNS:
+            raise InputError(f"boundary: the searches could take {most} runs; the limit is {MAX_RUNS}")
+
+    def _check_names(self) -> None:
+        for name in self.sweep.varied:
+            by_tolerance = name in self.sweep.random and self.sweep.random[name].tolerance
+            if by_tolerance and name not in TOLERANCES:
+                raise InputError(f"random.{name}: tolerance is only for {', '.join(TOLERANCES)}")
+            if _is_parameter(name):
+                continue
+            lacking = [case for case in self._cases.values() if name not in _own_values(case)]
+            if len(lacking) == len(self._cases):
+                known = [*_own_values(lacking[0]), *self.planner.plan(lacking[0], {}, "set").resolved]
+                hint = "" if self.planner.suite else " (in a scenario file, vary its FMUs' parameters)"
+                raise InputError(unknown("value", name, known) + hint)
+            if lacking and not by_tolerance:
+                raise InputError(f"{lacking[0].id} has no {name}; leave that test out with only")
+
+    def _tried(self, case: Case) -> SweptTest:
+        """Plan the test at the extremes of the inputs."""
+        tolerances = self._tolerances(case)
+        rules = set()
+        for inputs in self._extremes(tolerances, every_level=case is self.planner.cases[0]):
+            try:
+                job = self._job(case, inputs)
+            except InputError as error:
+                raise InputError(f"{error}{self._where(inputs, str(error))}") from None
+            rules.add(job.plan.resolved["monitor.rule"])
+            self._reached |= inputs.keys() & job.plan.resolved.keys()
+            self._measures |= measures(DEFAULTS, job.plan.parameters["monitor"])
+            for instance, sha256 in job.hashes.items():
+                self._fmus.setdefault(instance, set()).add(sha256)
+        return SweptTest(id=case.id, can_collide=rules <= {*RULES_WITH_CONTACT}, tolerances=tolerances)
+
+    def _where(self, inputs: Inputs, cause: str) -> str:
+        if not inputs or "unknown parameter" in cause:
+            return ""
+        text = "\n  The sweep can reach " + ", ".join(f"{name} = {value}" for name, value in inputs.items())
+        for name, drawn in self.sweep.random.items():
+            if drawn.normal and not drawn.within and name.rpartition(".")[2] in cause:
+                text += f"\n  {name} is drawn up to {NORMAL_REACH} standard deviations from its mean; "
+                text += "add within = [low, high] to truncate it"
+        return text
+
+    def _tolerances(self, case: Case) -> dict[str, float]:
+        random = self.sweep.random
+        names = [name for name in _own_values(case) if name in random and random[name].tolerance]
+        limits = self.planner.plan(case, {}, "set").resolved if names else {}
+        return {name: round(float(limits[TOLERANCES[name][0]]) / TOLERANCES[name][1], 12) for name in names}
+
+    def _extremes(self, tolerances: Mapping[str, float], every_level: bool) -> Iterator[Inputs]:
+        """Each pair of inputs meets at all four of its corners. With `every_level`, each value is tried too."""
+        levels: dict[str, list[Value]] = dict(self.sweep.grid)
+        for name, drawn in self.sweep.random.items():
+            if not drawn.tolerance or name in tolerances:
+                shares = (0, ODD_SHARE, 1)
+                levels[name] = drawn.choice or [
+                    drawn.at(share, tolerances.get(name, 1.0)) for share in shares
+                ]
+        if boundary := self.sweep.boundary:
+            levels[boundary.vary] = [boundary.value(step) for step in (0, 1, boundary.steps)]
+        levels = {
+            name: values if any(isinstance(value, str) for value in values) else sorted(values)
+            for name, values in levels.items()
+        }
+        lowest, highest = ({name: values[end] for name, values in levels.items()} for end in (0, -1))
+        corners = [lowest, highest]
+        for name, values in levels.items():
+            corners += [lowest | {name: highest[name]}, highest | {name: lowest[name]}]
+            corners += [lowest | {name: value} for value in values if every_level]
+        yield from {repr(corner): corner for corner in corners}.values()
+
+    def _check_effect(self, tests: list[SweptTest]) -> None:
+        for name in filter(_is_parameter, self.sweep.varied):
+            if name not in self._reached:
+                raise InputError(f"{name} would have no effect: none of these tests uses it")
+        if self.sweep.boundary and self.sweep.boundary.fails_on == "contact":
+            for test in tests:
+                if not test.can_collide:
+                    raise InputError(f'boundary: {test.id} is not judged by contact; use fails_on = "score"')
+
+    def _state(self, design: Design) -> State:
+        planner = self.planner
+        return State(
+            title=self.sweep.name or self.path.name,
+            command=self._command,
+            controller=Path(planner.request.fmus.get("controller", "ReferenceAdas.fmu")).name,
+            vehicle=planner.setup.vehicle.name,
+            settings=planner.request.settings,
+            notes=planner.notes,
+            measures=list(self._measures),
+            fingerprint=self._fingerprint(),
+            design=design,
+        )
+
+    def _fingerprint(self) -> dict[str, str]:
+        """Of content and not of text or paths, so that a comment may change and the files may move."""
+        sweep, setup = self.sweep, self.planner.setup
+        source = self.planner.source
+        prints = {key: str(getattr(sweep, key)) for key in ("seed", "samples", "sampling", "step")}
+        prints["ncapsim's version"] = fmus.__version__
+        parts: dict[str, object] = {
+            "the chosen tests": list(self._cases),
+            "the suite or scenario": (source.protocol if self.planner.suite else source.content),  # type: ignore[union-attr]
+            "the vehicle": (setup.vehicle.parameters, setup.vehicle.sensors),
+            "what is varied": sweep.varied,
+            "boundary": sweep.boundary,
+        }
+        for table, entries in (("set", setup.settings), ("grid", sweep.grid), ("random", sweep.random)):
+            parts |= {f"{table}.{name}": str(entry) for name, entry in entries.items()}
+        for guest in setup.guests:
+            parts[f"the map of {guest.instance}"] = replace(guest, fmu=Path(), sha256="")
+        prints |= {what: _digest(content) for what, content in parts.items()}
+        return prints | {
+            f"the FMU of {name}": " ".join(sorted(hashes)) for name, hashes in self._fmus.items()
+        }

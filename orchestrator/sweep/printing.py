@@ -1,0 +1,86 @@
+"""Prints a sweep's summary."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from orchestrator.results.folder import REPORT_FILE
+from orchestrator.sweep.folder import BOUNDARIES_FILE, State
+from orchestrator.sweep.search import Found
+from orchestrator.sweep.summary import Rate, Spread, SweepSummary
+from orchestrator.sweep.table import RUNS_FILE
+from orchestrator.sweep.views import label
+
+INPUTS_NAMED = 4
+BOUNDARIES_SHOWN = 30
+WITHOUT_BOUNDARY = {
+    "always_passes": "no boundary in the range: every scanned value passes",
+    "always_fails": "no boundary in the range: every scanned value fails",
+    "undecided": "undecided",
+}
+
+
+def print_summary(summary: SweepSummary, state: State, folder: Path) -> None:
+    for line in (*_counts(summary), *_figures(summary), *_boundaries(summary, state)):
+        print(line)
+    if summary.worst_rows and not summary.boundaries:
+        print(f"Repeat the worst run: {state.repeat_command(summary.worst_rows[0])}")
+    for note in state.notes:
+        print(f"note: {note}")
+    print(f"See {folder / REPORT_FILE} and {folder / RUNS_FILE}")
+
+
+def _counts(summary: SweepSummary) -> Iterator[str]:
+    unjudged = summary.invalid + summary.errors
+    yield f"{summary.runs} runs: {summary.runs - unjudged} valid, {summary.invalid} invalid, {summary.errors} in error"
+    if unjudged:
+        yield f"The figures leave out {unjudged} runs, which may or may not be safe. {RUNS_FILE} says why."
+    if summary.off_protocol:
+        yield f"Off the protocol: {summary.off_protocol} runs"
+
+
+def _spread(spread: Spread) -> str:
+    return (
+        f"mean {spread.mean:.3f}, lowest {spread.lowest:.3f}, 5% {spread.percentile_5:.3f}, "
+        f"median {spread.median:.3f}, 95% {spread.percentile_95:.3f}, highest {spread.highest:.3f}"
+    )
+
+
+def _rate(rate: Rate) -> str:
+    text = f"{rate.collisions} of {rate.runs}, {rate.rate:.1%}"
+    if rate.interval:
+        low, high = rate.interval
+        return f"{text} (95% interval {low:.1%} to {high:.1%}, from {rate.trials} independent samples)"
+    return text
+
+
+def _figures(summary: SweepSummary) -> Iterator[str]:
+    if summary.score:
+        yield f"Score: {_spread(summary.score)}"
+    if summary.points:
+        yield f"Points of {summary.max_points:g}: {_spread(summary.points)}"
+    if summary.collisions:
+        yield f"Collisions: {_rate(summary.collisions)}"
+    for outcome, influences in summary.influences.items():
+        clear = [f"{one.name} {one.effect.share:.0%}" for one in influences if one.effect.is_clear]
+        if clear:
+            yield f"Variance of {outcome} explained by: {', '.join(clear[:INPUTS_NAMED])}"
+
+
+def _finding(found: Found, name: str) -> str:
+    if found.finding in WITHOUT_BOUNDARY:
+        text = WITHOUT_BOUNDARY[found.finding]
+    else:
+        text = f"passes at {name} = {label(found.passes_at)}, fails at {label(found.fails_at)}"
+        text += " (one of several crossings)" * (found.finding == "several")
+        text += " (wider than the resolution)" * (not found.resolved)
+    return text + f"; {found.unjudged_runs} runs invalid or in error" * bool(found.unjudged_runs)
+
+
+def _boundaries(summary: SweepSummary, state: State) -> Iterator[str]:
+    sweep = state.design.sweep
+    for found in summary.boundaries[:BOUNDARIES_SHOWN]:
+        inputs = "".join(f", {name} = {label(value)}" for name, value in found.point.inputs.items())
+        sample = f", sample {found.point.sample}" if sweep.samples > 1 else ""
+        yield f"{found.point.test.id}{sample}{inputs}: {_finding(found, sweep.varied[-1])}"
+    if len(summary.boundaries) > BOUNDARIES_SHOWN:
+        yield f"… and {len(summary.boundaries) - BOUNDARIES_SHOWN} more in {BOUNDARIES_FILE}"

@@ -1,0 +1,96 @@
+"""Runs the rows that a sweep still lacks, and writes them in their order whichever finishes first."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from typing import Protocol
+
+from orchestrator.batch.batch import OnProgress
+from orchestrator.batch.job import Job
+from orchestrator.errors import InputError
+from orchestrator.results.run import RunResult
+from orchestrator.sweep.design import Row
+from orchestrator.sweep.preparation import Prepared
+from orchestrator.sweep.schedule import Record, Schedule
+from orchestrator.sweep.table import RunsTable
+
+MAX_ROWS_AHEAD = 1000  # of the oldest unfinished row; then the others wait for it
+# A worker that ends like this was ended from outside, which says nothing of its run.
+OUTSIDE_CAUSES = ("crashed (Killed)", "crashed (Terminated)")
+
+
+class Pool(Protocol):
+    """Local workers, or a cluster."""
+
+    def __enter__(self) -> object: ...
+
+    def __exit__(self, *exception: object) -> None: ...
+
+    def run(self, jobs: Iterable[Job]) -> Iterator[tuple[int, RunResult]]: ...
+
+
+def refused(row: Row, error: InputError) -> RunResult:
+    """The result of a row whose inputs are each in range, but do not fit together."""
+    return RunResult(id=row.test.id, status="error", message=str(error))
+
+
+class Runner:
+    def __init__(
+        self, prepared: Prepared, schedule: Schedule, table: RunsTable, on_progress: OnProgress | None
+    ) -> None:
+        self._prepared, self._schedule, self._table = prepared, schedule, table
+        self._on_progress = on_progress
+        self._unwritten: deque[Row] = deque()
+        self._finished: dict[int, Record] = {}  # by row, while an earlier row is still running
+        self._again: deque[Row] = deque()
+        self._interrupted: set[int] = set()
+        self._done = 0
+
+    def run(self, pool: Pool) -> None:
+        self._done = sum(1 for _ in self._table.replay(self._schedule))
+        self._table.mend()
+        while self._done < self._schedule.expected:
+            running: dict[int, Row] = {}
+            for index, result in pool.run(self._jobs(running)):
+                self._take(running.pop(index), result)
+
+    def _next_row(self) -> Row | None:
+        if self._again:
+            return self._again.popleft()
+        if len(self._unwritten) < MAX_ROWS_AHEAD and (row := self._schedule.next_row()):
+            self._unwritten.append(row)
+            return row
+        return None
+
+    def _jobs(self, running: dict[int, Row]) -> Iterator[Job]:
+        """Ends when no row can start until others have finished."""
+        index = 0
+        while row := self._next_row():
+            self._prepared.check_fmus_unchanged()
+            try:
+                job = self._prepared.job(row)
+            except InputError as error:
+                self._take(row, refused(row, error))
+            else:
+                running[index] = row
+                index += 1
+                yield job
+
+    def _take(self, row: Row, result: RunResult) -> None:
+        self._prepared.check_fmus_unchanged()
+        was_ended = result.status == "error" and any(
+            cause in (result.message or "") for cause in OUTSIDE_CAUSES
+        )
+        if was_ended and row.number not in self._interrupted:
+            self._interrupted.add(row.number)
+            self._again.append(row)
+            return
+        self._interrupted.discard(row.number)
+        self._finished[row.number] = self._table.record(row, result)
+        while self._unwritten and self._unwritten[0].number in self._finished:
+            oldest = self._unwritten.popleft()
+            record = self._finished.pop(oldest.number)
+            self._table.append(record)
+            self._schedule.learn(oldest, record)
+            self._done += 1
+            if self._on_progress:
+                self._on_progress(self._done, self._schedule.expected)

@@ -1,0 +1,34 @@
+"""The order in which a sweep's rows come."""
+
+from collections.abc import Mapping
+
+from orchestrator.sweep.design import Design, Row
+
+Record = Mapping[str, str]  # a line of runs.csv, by column
+
+
+class Schedule:
+    """One run at each of the design's points."""
+
+    def __init__(self, design: Design) -> None:
+        self.design = design
+        self._given = 0
+
+    @property
+    def expected(self) -> int:
+        """How many runs there will be, as far as is known."""
+        return self.design.size
+
+    @property
+    def highest_number(self) -> int:
+        return self.design.size
+
+    def next_row(self) -> Row | None:
+        """None at the end, and while what comes next hangs on results that it has not learnt."""
+        if self._given == self.design.size:
+            return None
+        self._given += 1
+        return self.design.row(self._given)
+
+    def learn(self, row: Row, record: Record) -> None:
+        """Take in each row's result, in the order of the rows."""

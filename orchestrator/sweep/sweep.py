@@ -1,0 +1,38 @@
+"""Runs a sweep from its file to its report."""
+
+from pathlib import Path
+
+from orchestrator.batch.batch import OnProgress, workers_for
+from orchestrator.errors import InputError
+from orchestrator.report.language import Language
+from orchestrator.sweep.finishing import finish
+from orchestrator.sweep.folder import claimed
+from orchestrator.sweep.preparation import Prepared
+from orchestrator.sweep.running import Pool, Runner
+from orchestrator.sweep.search import schedule_of
+from orchestrator.sweep.summary import SweepSummary
+
+
+def pool_for(jobs: int | None, timeout: float, scheduler: str | None) -> Pool:
+    workers = workers_for(jobs, timeout)
+    if scheduler is None:
+        return workers
+    if not scheduler.strip():  # dask would start a cluster of its own
+        raise InputError("--scheduler needs an address, such as tcp://HOST:8786")
+    try:
+        from orchestrator.sweep.cluster import Cluster
+    except ImportError as error:
+        raise InputError(
+            f"--scheduler needs ncapsim's cluster extra: pip install '.[cluster]' ({error})"
+        ) from None
+    return Cluster(scheduler, timeout, jobs)
+
+
+def run_sweep(
+    prepared: Prepared, out: Path, pool: Pool, language: Language, on_progress: OnProgress | None = None
+) -> SweepSummary:
+    """Goes on from the rows that `out` already holds."""
+    state = prepared.state
+    with pool, claimed(out, state):
+        Runner(prepared, schedule_of(state.design), state.table(out), on_progress).run(pool)
+        return finish(prepared, out, language)
