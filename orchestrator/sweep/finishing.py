@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
+from orchestrator.export.spreadsheets import write_csv
 from orchestrator.files import write_text
 from orchestrator.protocol.suite import Suite
 from orchestrator.protocol.totals import total
@@ -17,7 +18,7 @@ from orchestrator.sweep.preparation import Prepared
 from orchestrator.sweep.schedule import Schedule
 from orchestrator.sweep.search import Found
 from orchestrator.sweep.summary import SweepSummary, summarise
-from orchestrator.sweep.table import Cell, run_result, write_table
+from orchestrator.sweep.table import Cell, run_result
 
 TEMPLATE = Path(__file__).parent / "page" / "sweep.html"
 
@@ -25,10 +26,10 @@ TEMPLATE = Path(__file__).parent / "page" / "sweep.html"
 def finish(prepared: Prepared, folder: Path, language: Language) -> SweepSummary:
     state = prepared.state
     if suite := prepared.whole_suite:
-        write_table(folder / TOTALS_FILE, _totals(suite, state, folder))
+        _write_totals(suite, state, folder)
     summary = _report(state, folder, language)
     if state.design.sweep.boundary:
-        write_table(folder / BOUNDARIES_FILE, _boundaries(state, summary.boundaries))
+        _write_boundaries(summary.boundaries, state, folder)
     return summary
 
 
@@ -37,24 +38,35 @@ def rebuild(folder: Path, language: Language) -> SweepSummary:
     return _report(load_state(folder), folder, language)
 
 
-def _totals(suite: Suite, state: State, folder: Path) -> Iterator[list[Cell]]:
+def _write_totals(suite: Suite, state: State, folder: Path) -> None:
     """With an invalid or failed run among them, a sample's tests have no total."""
     sweep = state.design.sweep
     # A draw within the tolerances differs from test to test.
     shared = [*sweep.grid, *(name for name, drawn in sweep.random.items() if not drawn.tolerance)]
-    yield ["first_row", "sample", *shared, "points", "max_points"]
     done = state.table(folder).replay(Schedule(state.design))
-    while tests := list(islice(done, len(suite.tests))):
-        totals, first = total(suite, [run_result(record, state.measures) for _, record in tests]), tests[0][0]
-        points = totals.points if totals.complete else None
-        yield [first.number, first.sample, *map(first.inputs.get, shared), points, totals.assessable_points]
+
+    def lines() -> Iterator[list[Cell]]:
+        while tests := list(islice(done, len(suite.tests))):
+            totals = total(suite, [run_result(record, state.measures) for _, record in tests])
+            first, points = tests[0][0], totals.points if totals.complete else None
+            yield [
+                first.number,
+                first.sample,
+                *map(first.inputs.get, shared),
+                points,
+                totals.assessable_points,
+            ]
+
+    write_csv(folder / TOTALS_FILE, ["first_row", "sample", *shared, "points", "max_points"], lines())
 
 
-def _boundaries(state: State, findings: list[Found]) -> Iterator[list[Cell]]:
+def _write_boundaries(findings: list[Found], state: State, folder: Path) -> None:
     held = state.design.sweep.varied[:-1]
-    yield ["test", "sample", *held, *Found._fields[1:]]
-    for found in findings:
-        yield [found.point.test.id, found.point.sample, *map(found.point.inputs.get, held), *found[1:]]
+    lines = (
+        [found.point.test.id, found.point.sample, *map(found.point.inputs.get, held), *found[1:]]
+        for found in findings
+    )
+    write_csv(folder / BOUNDARIES_FILE, ["test", "sample", *held, *Found._fields[1:]], lines)
 
 
 def _report(state: State, folder: Path, language: Language) -> SweepSummary:

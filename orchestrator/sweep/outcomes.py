@@ -89,7 +89,7 @@ class Outcomes:
     def _points(self, path: Path, shape: tuple[int, ...]) -> Numbers:
         points = np.full(shape, np.nan)
         try:
-            with path.open(encoding="utf-8", newline="") as file:
+            with path.open(encoding="utf-8-sig", newline="") as file:
                 for index, record in zip(range(points.size), csv.DictReader(file), strict=True):
                     self.max_points = float(record["max_points"])
                     points.flat[index] = float(record["points"] or math.nan)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from orchestrator.batch.batch import OnProgress, workers_for
 from orchestrator.errors import InputError
+from orchestrator.extras import require
 from orchestrator.report.language import Language
 from orchestrator.sweep.finishing import finish
 from orchestrator.sweep.folder import claimed
@@ -19,12 +20,9 @@ def pool_for(jobs: int | None, timeout: float, scheduler: str | None) -> Pool:
         return workers
     if not scheduler.strip():  # dask would start a cluster of its own
         raise InputError("--scheduler needs an address, such as tcp://HOST:8786")
-    try:
-        from orchestrator.sweep.cluster import Cluster
-    except ImportError as error:
-        raise InputError(
-            f"--scheduler needs ncapsim's cluster extra: pip install '.[cluster]' ({error})"
-        ) from None
+    require("distributed", "cluster", "--scheduler")
+    from orchestrator.sweep.cluster import Cluster
+
     return Cluster(scheduler, timeout, jobs)
 
 

@@ -1,5 +1,6 @@
 """runs.csv: one line for each run. Lines are only ever added, so the file is also the record of what is done."""
 
+import codecs
 import csv
 import io
 import os
@@ -8,14 +9,13 @@ from pathlib import Path
 
 from fmus.fmi.variables import Value
 from orchestrator.errors import InputError
-from orchestrator.files import replacing
+from orchestrator.export.spreadsheets import FORMULA_STARTS, MAX_CELL_LENGTH, printable
 from orchestrator.results.run import RunResult
 from orchestrator.sweep.design import Design, Row
 from orchestrator.sweep.schedule import Record, Schedule
 
 RUNS_FILE = "runs.csv"
-FORMULA_STARTS = ("=", "+", "-", "@")
-MAX_CELL = 32_000  # characters; a spreadsheet takes few more
+MAX_TEXT = MAX_CELL_LENGTH - 1  # room for a quote
 
 Cell = Value | None
 
@@ -26,19 +26,14 @@ def cell(value: Cell) -> str:
         return ""
     if not isinstance(value, str):
         return repr(int(value) if isinstance(value, bool) else value)
-    text = " ".join(value.replace("\0", " ").split())[:MAX_CELL]
+    text = printable(" ".join(value.split()))[:MAX_TEXT]
     return f"'{text}" if text.startswith(FORMULA_STARTS) else text
 
 
 def line_of(cells: Iterable[str]) -> bytes:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerow(cells)
-    return text.getvalue().encode(errors="replace")
-
-
-def write_table(path: Path, lines: Iterable[Iterable[Cell]]) -> None:
-    with replacing(path) as partial, partial.open("wb") as file:
-        file.writelines(line_of(map(cell, values)) for values in lines)
+    return text.getvalue().encode()
 
 
 class RunsTable:
@@ -47,6 +42,9 @@ class RunsTable:
         self._varied, self._measures = design.sweep.varied, measures
         inputs = ["row", "test", "sample", "seed", *self._varied]
         self.columns = [*inputs, "status", "score", *measures, "off_protocol", "message"]
+        # Excel needs a byte-order mark for Chinese names. Many scripts trip over one, so only those files get it.
+        is_ascii = str([design.tests, design.sweep.grid, design.sweep.random, inputs]).isascii()
+        self._heading = (b"" if is_ascii else codecs.BOM_UTF8) + line_of(map(cell, self.columns))
         self._whole_bytes = 0
 
     def _inputs(self, row: Row) -> list[Cell]:
@@ -68,12 +66,9 @@ class RunsTable:
                     return
                 if line_number > 1:
                     yield self._checked(line, line_number, schedule)
-                elif line != self._heading():
+                elif line != self._heading:
                     raise self._altered(line_number)
                 self._whole_bytes += len(line)
-
-    def _heading(self) -> bytes:
-        return line_of(map(cell, self.columns))
 
     def _checked(self, line: bytes, line_number: int, schedule: Schedule) -> tuple[Row, Record]:
         row = schedule.next_row()
@@ -98,7 +93,7 @@ class RunsTable:
         if self.path.exists() and self.path.stat().st_size > self._whole_bytes:
             os.truncate(self.path, self._whole_bytes)
         if not self._whole_bytes:
-            self._add(self._heading())
+            self._add(self._heading)
 
     def append(self, record: Record) -> None:
         self._add(line_of(record.values()))
