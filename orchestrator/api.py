@@ -16,6 +16,7 @@ from orchestrator.building.components import COMPONENTS
 from orchestrator.defaults import DEFAULT_STEP, DEFAULT_TIMEOUT
 from orchestrator.errors import InputError
 from orchestrator.files import replacing
+from orchestrator.report.report import ReportOptions
 from orchestrator.results.folder import Results
 
 if TYPE_CHECKING:
@@ -44,6 +45,8 @@ def run(
     declared: File | None = None,
     jobs: int | None = None,
     timeout: float = DEFAULT_TIMEOUT,
+    lang: str = "en",
+    template: File | None = None,
 ) -> Results:
     """Run a suite, a protocol file or a scenario file. With `out`, also write a results folder there.
 
@@ -59,7 +62,8 @@ def run(
         maps=_by_instance(maps, map_file),
         declared=os.fspath(declared) if declared else None,
     )
-    return run_batch(request, Path(out) if out else None, workers_for(jobs, timeout))
+    report = ReportOptions.load(lang, Path(template) if template else None)
+    return run_batch(request, Path(out) if out else None, workers_for(jobs, timeout), report)
 
 
 def _by_instance(files: Mapping[str, File] | None, controller: File | None) -> dict[str, str]:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from orchestrator.batch.job import Job
 from orchestrator.batch.planner import Planner
@@ -11,6 +12,7 @@ from orchestrator.batch.request import Request
 from orchestrator.batch.workers import Workers, local_cores
 from orchestrator.errors import InputError
 from orchestrator.protocol.totals import load_declared, total
+from orchestrator.report.report import ReportOptions, write_report
 from orchestrator.results.folder import FmuFile, Results, replacing_results, save_results
 from orchestrator.results.run import RunResult
 
@@ -29,7 +31,11 @@ def workers_for(jobs: int | None, timeout: float) -> Workers:
 
 
 def run_batch(
-    request: Request, out: Path | None, workers: Workers, on_progress: OnProgress | None = None
+    request: Request,
+    out: Path | None,
+    workers: Workers,
+    report: ReportOptions,
+    on_progress: OnProgress | None = None,
 ) -> Results:
     """With no `out`, nothing is written and no trace is recorded."""
     planner = Planner(request)
@@ -40,10 +46,17 @@ def run_batch(
         declared.check(planner.suite)
     plans = [planner.plan(case) for case in planner.cases]
     jobs = [planner.job(case, plan, out) for case, plan in zip(planner.cases, plans, strict=True)]
-    with replacing_results(out, [job.id for job in jobs]) if out else nullcontext() as staging:
+    template_fault = None
+    with (
+        replacing_results(out, [job.id for job in jobs]) if out else nullcontext() as staging,
+        TemporaryDirectory(dir=staging) if staging else nullcontext() as scratch,
+    ):
+        playbacks = Path(scratch) if scratch else None
         finished: dict[int, RunResult] = {}
         with workers:
-            for index, result in workers.run(replace(job, folder=staging) for job in jobs):
+            for index, result in workers.run(
+                replace(job, folder=staging, playbacks=playbacks) for job in jobs
+            ):
                 finished[index] = result
                 if on_progress:
                     on_progress(len(finished), len(jobs))
@@ -65,6 +78,16 @@ def run_batch(
         )
         if staging:
             save_results(results, staging)
+            try:
+                write_report(results, staging, report, playbacks)
+            except InputError as error:  # a slip in a template must not cost the runs
+                template_fault = error
+                write_report(results, staging, replace(report, template=None), playbacks)
+    if template_fault:
+        raise InputError(
+            f"{template_fault}\nThe results are in {out}, and their report lacks your sections. "
+            "Mend the template, then use `ncapsim report`."
+        )
     return results
 
 

@@ -7,6 +7,7 @@ from orchestrator.guests.guest import Guest
 from orchestrator.master.master import Master
 from orchestrator.master.plan import Plan
 from orchestrator.measures import checks, measures
+from orchestrator.report.playback import make_playback
 from orchestrator.results.run import RunResult
 from orchestrator.results.trace import write_trace
 
@@ -23,6 +24,7 @@ class Job:
     off_protocol: tuple[str, ...] = ()
     lacking: str | None = None  # why the controller cannot score in this test
     folder: Path | None = None  # the results folder, if a trace is wanted
+    playbacks: Path | None = None  # the folder for what the report shows of that trace
 
     @property
     def trace(self) -> str:
@@ -62,4 +64,7 @@ def execute(master: Master, job: Job) -> RunResult:
             found |= {"status": "ok", "message": job.lacking, "score": 0.0, "verdict": job.lacking}
         else:
             found |= {"status": "ok", "message": None, "score": monitor["score"], "verdict": message}
-    return RunResult.model_validate(dict(job.failed(outcome.error or "")) | found)
+    result = RunResult.model_validate(dict(job.failed(outcome.error or "")) | found)
+    if job.playbacks and outcome.trace:
+        make_playback(result, outcome.trace).save(job.playbacks, job.id)
+    return result

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import fmus
-from orchestrator.cli import build, export, listing, run, scenario, score, sweep
+from orchestrator.cli import build, compare, export, listing, report, run, scenario, score, sweep
 from orchestrator.errors import FmuError, InputError
 
 app = typer.Typer(
@@ -18,6 +18,8 @@ app.command("run")(run.run)
 app.command("score")(score.score)
 app.command("table")(score.write_table)
 app.command("sweep")(sweep.sweep)
+app.command("report")(report.report)
+app.command("compare")(compare.compare)
 app.command("build")(build.build)
 app.add_typer(export.app, name="export")
 app.command("scenario")(scenario.write_scenario)

@@ -20,16 +20,20 @@ def run(
     jobs: options.Jobs = None,
     timeout: options.Timeout = DEFAULT_TIMEOUT,
     fail_under: options.FailUnder = None,
+    lang: options.Lang = "en",
+    template: options.TemplateFile = None,
 ) -> None:
     """Run a suite or a scenario file, print the score and write the results."""
     from orchestrator.batch.batch import run_batch, workers_for
     from orchestrator.cli.summary import exit_status, print_results
     from orchestrator.cli.terminal import progress
+    from orchestrator.report.report import ReportOptions
 
     options.check_percent(fail_under)
     request = options.make_request(source, only, settings, vehicle, step, controller, fmus, maps, declared)
     workers = workers_for(jobs, timeout)
+    report = ReportOptions.load(lang, template)
     with progress() as show:
-        results = run_batch(request, out, workers, show)
+        results = run_batch(request, out, workers, report, show)
     print_results(results, out)
     raise typer.Exit(exit_status(results, fail_under))

@@ -19,7 +19,8 @@ function readout(value) {
 
 /**
  * One chart of a PlotGroup. A panel is
- * {title, lines: [{label, series, colour?, dashes?, dots?}], limits?: [{value, label}], ceiling?, leastSpan?, height?}.
+ * {title, lines: [{label, series, colour?, dashes?, width?, dots?}],
+ * limits?: [{value, label}], ceiling?, leastSpan?, height?}.
  * The axis stops at `ceiling` unless all that is in view lies above it.
  */
 class Plot {
@@ -43,7 +44,7 @@ class Plot {
   }
 
   stroke(line, d) {
-    const look = line.dots ? { style: "stroke-width: 6" } : { "stroke-dasharray": line.dashes };
+    const look = line.dots ? { "stroke-width": 6 } : { "stroke-width": line.width ?? 1.7, "stroke-dasharray": line.dashes };
     return svg("path", { class: "line", d, stroke: line.colour, ...look });
   }
 

@@ -1,0 +1,180 @@
+"""Finds what got better and what got worse from one results folder to another."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from fmus.monitor.variables import RuleName
+from orchestrator.report.language import Language
+from orchestrator.report.run_view import RunView, look_names, run_views
+from orchestrator.report.story import measure_labels
+from orchestrator.results.folder import Results
+
+Direction = Literal["worse", "mixed", "better"]
+
+ROUNDING = 1e-9
+MAX_IDS_NAMED = 3
+STATE_RANKS = {"missing": 0, "error": 1, "invalid": 2, "stopped": 3}  # a counted run is above all these
+COUNTED = 4
+
+
+class Tolerances(NamedTuple):
+    score: float  # the fall in a run's score that is not yet a regression
+    impact_kph: float  # and the rise in its impact speed
+
+
+class Watched(NamedTuple):
+    key: str
+    sense: int  # 1 if more is better
+    least: float  # the smallest change that is listed
+    rules: tuple[RuleName, ...]
+
+
+BRAKING_RULES = (RuleName.CAR_TO_CAR, RuleName.VRU_AEB, RuleName.SCENARIO)
+LEAST_IMPACT_CHANGE = 0.1  # km/h
+WATCHED = (
+    Watched("min_gap", 1, 0.05, BRAKING_RULES),
+    Watched("ttc_fcw", 1, 0.02, (RuleName.VRU_FCW,)),
+    Watched("max_line_excursion", -1, 0.01, (RuleName.LKA,)),
+    Watched("line_excursion_at_warning", -1, 0.01, (RuleName.LDW,)),
+    Watched("warning_delay", -1, 0.02, (RuleName.SAS_RECOGNITION, RuleName.SAS_OVERSPEED, RuleName.BSD)),
+)
+
+
+class Difference(NamedTuple):
+    text: str
+    worse: bool
+    regression: bool = False
+
+
+@dataclass(frozen=True)
+class Change:
+    before: RunView
+    after: RunView
+    differences: list[Difference]
+
+    @property
+    def id(self) -> str:
+        return self.after.id
+
+    @property
+    def regression(self) -> bool:
+        return any(difference.regression for difference in self.differences)
+
+    @property
+    def direction(self) -> Direction:
+        worse = [difference.worse for difference in self.differences]
+        return "worse" if all(worse) or self.regression else "mixed" if any(worse) else "better"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    before: Results
+    after: Results
+    changes: list[Change]  # the regressions first
+    unchanged: int
+    obstacles: list[str]  # why the totals cannot be compared
+    inputs: list[str]  # what else differs in what was run
+
+    @property
+    def regressions(self) -> list[Change]:
+        return [change for change in self.changes if change.regression]
+
+    def going(self, direction: Direction) -> list[Change]:
+        return [change for change in self.changes if change.direction == direction]
+
+
+def compare(before: Results, after: Results, tolerances: Tolerances, _: Language) -> Comparison:
+    old, new = run_views(before), run_views(after)
+    changes = []
+    for run_id, view in (old | new).items():
+        first, second = (views.get(run_id) or RunView(run_id, view.title, None) for views in (old, new))
+        if first.result or second.result:
+            changes.append(Change(first, second, list(_differences(first, second, tolerances, _))))
+    changed = sorted(
+        (change for change in changes if change.differences), key=lambda change: not change.regression
+    )
+    obstacles, inputs = list(_obstacles(before, after, _)), list(_inputs(before, after, _))
+    return Comparison(before, after, changed, len(changes) - len(changed), obstacles, inputs)
+
+
+def _differences(
+    before: RunView, after: RunView, tolerances: Tolerances, _: Language
+) -> Iterator[Difference]:
+    first, second = (STATE_RANKS.get(view.look, COUNTED) for view in (before, after))
+    if first != second:
+        names = look_names(_)
+        # A run that has newly come to be invalid or to fail is no gain, even if it was missing before.
+        worse = second < first or (before.result is None and after.look in ("invalid", "error"))
+        yield Difference(f"{names[before.look]} -> {names[after.look]}", worse, worse)
+    old, new = before.result, after.result
+    if not (old and new and old.status == new.status == "ok"):
+        return
+    fall = (old.score or 0.0) - (new.score or 0.0)
+    if abs(fall) > ROUNDING:
+        decimals = 3 if abs(fall) >= 0.001 else 9
+        text = f"{_('Score')} {old.score or 0.0:.{decimals}f} -> {new.score or 0.0:.{decimals}f}"
+        yield Difference(text, fall > 0, fall > tolerances.score + ROUNDING)
+    if old.contact or new.contact:
+        speeds = [(run.impact_speed_kph or 0.0) if run.contact else 0.0 for run in (old, new)]
+        rise, began = speeds[1] - speeds[0], not old.contact
+        regression = (began or rise > tolerances.impact_kph + ROUNDING) and fall > -ROUNDING
+        if regression or not new.contact or abs(rise) >= LEAST_IMPACT_CHANGE:
+            texts = [
+                f"{speed:.1f} km/h" if run.contact else _("no contact")
+                for run, speed in zip((old, new), speeds, strict=True)
+            ]
+            yield Difference(f"{_('Impact speed')} {' -> '.join(texts)}", began or rise > 0, regression)
+        return
+    for key, sense, least, rules in WATCHED:
+        was, now = old.measures.get(key), new.measures.get(key)
+        if after.rule in rules and was is not None and now is not None and abs(now - was) >= least - ROUNDING:
+            label, unit, decimals = measure_labels(_)[key]
+            yield Difference(
+                f"{label} {was:z.{decimals}f} -> {now:z.{decimals}f} {unit}", (now - was) * sense < 0
+            )
+
+
+def _obstacles(before: Results, after: Results, _: Language) -> Iterator[str]:
+    for text, first, second in (
+        (_("the suites differ: {a} and {b}"), before.suite, after.suite),
+        (_("the vehicles differ: {a} and {b}"), before.vehicle, after.vehicle),
+        (_("the steps differ: {a} s and {b} s"), before.step, after.step),
+    ):
+        if first != second:
+            yield text.format(a=first or "–", b=second or "–")
+    if before.totals and after.totals and before.suite == after.suite:
+        if before.totals.figures != after.totals.figures:
+            yield _("the protocol's figures differ")
+        if [audit.points for audit in before.totals.audits] != [
+            audit.points for audit in after.totals.audits
+        ]:
+            yield _("the declared points differ")
+    labels = [{label for run in results.runs for label in run.off_protocol} for results in (before, after)]
+    for label in sorted(labels[0] ^ labels[1]):
+        side = "A" if label in labels[0] else "B"
+        yield _("only {side} is off the protocol: {label}").format(side=side, label=_.message(label))
+    for side, own, other in (("A", before, after), ("B", after, before)):
+        present = {run.id for run in own.runs}
+        if lacking := [run.id for run in other.runs if run.id not in present]:
+            ids = ", ".join(lacking[:MAX_IDS_NAMED] + ["…"] * (len(lacking) > MAX_IDS_NAMED))
+            yield _("{side} lacks {count} of the other's runs: {ids}").format(
+                side=side, count=len(lacking), ids=ids
+            )
+
+
+def _inputs(before: Results, after: Results, _: Language) -> Iterator[str]:
+    if before.controller != after.controller:
+        yield f"{_('Controller')}: {before.controller or '–'} -> {after.controller or '–'}"
+    elif all(
+        hashes := [
+            {run.fmus.get("controller") for run in results.runs} - {None} for results in (before, after)
+        ]
+    ) and hashes[0].isdisjoint(hashes[1]):
+        yield _("{name} is another build").format(name=after.controller)
+    if before.version != after.version:
+        yield f"ncapsim {before.version} -> {after.version}"
+    old, new = (results.request.settings if results.request else {} for results in (before, after))
+    for name in old | new:
+        if old.get(name) != new.get(name):
+            yield f"{name}: {old.get(name, _('default'))} -> {new.get(name, _('default'))}"

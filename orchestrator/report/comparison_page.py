@@ -1,0 +1,44 @@
+"""Writes the page that compares two results folders."""
+
+from pathlib import Path
+from typing import Any
+
+from orchestrator.files import write_text
+from orchestrator.report.charts import events, panels
+from orchestrator.report.comparison import Change, Comparison
+from orchestrator.report.language import Language
+from orchestrator.report.page import FOLDER, render_page
+from orchestrator.report.playback import Playbacks
+from orchestrator.report.run_view import look_names
+from orchestrator.report.story import story
+
+
+def write_comparison(
+    comparison: Comparison, folders: tuple[Path, Path], out: Path, language: Language
+) -> list[str]:
+    """Gives the faults of any traces that it could not read."""
+    playbacks = [Playbacks(folder) for folder in folders]
+    context = {
+        "comparison": comparison,
+        "folders": folders,
+        "looks": look_names(language),
+        "pages": [_change_page(change, playbacks, language) for change in comparison.changes],
+    }
+    write_text(out, render_page(FOLDER / "templates" / "comparison.html", language, context))
+    return [fault for source in playbacks for fault in source.faults]
+
+
+def _change_page(change: Change, playbacks: list[Playbacks], language: Language) -> dict[str, Any]:
+    made = [(view.result, view.rule) for view in (change.before, change.after) if view.result]
+    plots = panels(*made[-1], language)
+    wanted = {line["signal"] for panel in plots for line in panel["lines"]}
+    sides, traces = [], []
+    for name, view, source in zip("AB", (change.before, change.after), playbacks, strict=True):
+        run = view.result
+        playback = source.of(run, wanted) if run else None
+        told = story(run, view.rule, playback, language) if run else ""
+        sides.append({"name": name, "view": view, "story": told, "playback": playback})
+        if run and playback:
+            marks = events(run, view.rule, None, language)
+            traces.append({"name": name, "signals": playback.signals, "span": playback.span, "events": marks})
+    return {"change": change, "sides": sides, "data": {"panels": plots, "traces": traces} if traces else None}

@@ -1,0 +1,49 @@
+"""Where points were lost, and which weights are assumed."""
+
+from collections.abc import Mapping
+from math import fsum
+from typing import NamedTuple
+
+from orchestrator.protocol.totals import Totals
+from orchestrator.protocol.tree import ScenarioPoints
+from orchestrator.report.language import Language
+from orchestrator.report.run_view import RunView
+
+ROUNDING = 1e-9
+
+
+class Loss(NamedTuple):
+    scenario: ScenarioPoints
+    points: float  # what the total would gain if this scenario's runs all passed
+    capped: float  # what more it lost, which the cap on optional items would take anyway
+    worst: RunView
+
+
+def losses(totals: Totals, views: Mapping[str, RunView]) -> list[Loss]:
+    """The greatest first. Missing runs are left out: nothing is known of them."""
+    found = []
+    for item in totals.items:
+        for scenario in item.scenarios:
+            made = [run for run in scenario.runs if run.state != "missing" or run.stopped_by]
+            short = [run for run in made if views[run.id].look != "full"]
+            if not short:
+                continue
+            lost = gain = fsum(run.max_points - run.points for run in made)
+            if item.optional and totals.optional:
+                gain = min(lost, totals.optional.cap - totals.optional.points)
+            # A run that a stop rule dropped is a consequence, not a cause.
+            worst = max(short, key=lambda run: (not run.stopped_by, run.max_points * (1 - (run.score or 0))))
+            if lost > ROUNDING:
+                found.append(Loss(scenario, gain, lost - gain, views[worst.id]))
+    return sorted(found, key=lambda loss: (-loss.points, -loss.capped))
+
+
+def assumed(totals: Totals, _: Language) -> dict[str, str]:
+    """The scenarios whose points are assumed, and those whose runs' weights are, in words."""
+    scenarios = [scenario for item in totals.items for scenario in item.scenarios]
+
+    def which(key: str) -> str:
+        titles = [_.message(scenario.title) for scenario in scenarios if scenario.marks.get(key) == "assumed"]
+        return _("every scenario") if len(titles) == len(scenarios) else _(", ").join(titles)
+
+    return {key: which(key) for key in ("points", "weights")}

@@ -1,0 +1,110 @@
+"""All that a page needs from one run's trace. Workers make it while the trace is still in memory."""
+
+import re
+from collections.abc import Collection
+from pathlib import Path
+
+import numpy as np
+from pydantic import BaseModel
+
+from orchestrator.errors import InputError
+from orchestrator.report.packing import pack
+from orchestrator.report.scene import Drawing, scene_of
+from orchestrator.results.run import RunResult
+from orchestrator.results.trace import Trace, read_trace
+
+EVENT_MEASURES = ("t0", "t_fcw", "t_brake_request", "t_aeb", "t_warning", "t_contact")
+DETECTION_ID = re.compile(r"(.+)\.det\[\d+\]\.id")
+
+
+class Sighting(BaseModel):
+    time: float
+    sensor: str
+    distance: float | None
+
+
+class Playback(BaseModel):
+    signals: str  # packed
+    span: tuple[float, float]
+    rows: int
+    thinned: int  # signals
+    scene: Drawing | None
+    has_sensors: bool
+    first_seen: Sighting | None  # of the main object
+    t_pedal: float | None  # the driver's first braking
+
+    def save(self, folder: Path, run_id: str) -> None:
+        (folder / f"{run_id}.json").write_text(self.model_dump_json(), encoding="utf-8")
+
+
+def main_object(run: RunResult) -> int:
+    """The one that was hit, or else the target."""
+    return int(run.measures.get("contact_object") or 1)
+
+
+def is_simulated(run: RunResult) -> bool:
+    """Only then does a measure of None mean that the thing did not happen, and not that nobody noted it."""
+    return "controller" in run.fmus
+
+
+def make_playback(run: RunResult, trace: Trace, only: Collection[str] | None = None) -> Playback:
+    """With `only`, it holds those signals and no scene."""
+    time = trace["time"]
+    ids = {name: found[1] for name in trace if (found := DETECTION_ID.fullmatch(name))}
+    first_seen = _first_seen(trace, ids, main_object(run))
+    pedal_rows = np.flatnonzero(trace.get("driver.brake", np.zeros(0)) > 0)
+    events = [run.measures.get(name) for name in EVENT_MEASURES] + [first_seen.time if first_seen else None]
+    # The monitor's outputs come a step after the instant that they describe, by which events are dated.
+    late = "monitor." if is_simulated(run) else ()
+    shown = {
+        name: column[1:] if name.startswith(late) else column
+        for name, column in trace.items()
+        if only is None or name == "time" or name in only
+    }
+    packed = pack(shown, [event for event in events if event is not None])
+    return Playback(
+        signals=packed.text,
+        span=(time[0], time[-1]),
+        rows=len(time),
+        thinned=packed.thinned,
+        scene=scene_of(run.parameters, trace) if only is None else None,
+        has_sensors=bool(ids),
+        first_seen=first_seen,
+        t_pedal=time[pedal_rows[0]] if len(pedal_rows) else None,
+    )
+
+
+def _first_seen(trace: Trace, sensors_by_id: dict[str, str], number: int) -> Sighting | None:
+    firsts = [(rows[0], name) for name in sensors_by_id if len(rows := np.flatnonzero(trace[name] == number))]
+    if not firsts:
+        return None
+    row, name = min(firsts, key=lambda first: first[0])
+    distances = trace.get(name.removesuffix("id") + "distance")
+    distance = None if distances is None else distances[row]
+    return Sighting(time=trace["time"][row], sensor=sensors_by_id[name], distance=distance)
+
+
+class Playbacks:
+    """Those of a results folder's runs. `ready` is a folder in which workers have saved some."""
+
+    def __init__(self, folder: Path, ready: Path | None = None) -> None:
+        self._folder, self._ready = folder, ready
+        self.faults: list[str] = []  # a trace that cannot be read costs its plots, not the page
+
+    def of(self, run: RunResult, only: Collection[str] | None = None) -> Playback | None:
+        if run.trace is None:
+            return None
+        if self._ready:
+            return Playback.model_validate_json((self._ready / f"{run.id}.json").read_bytes())
+        path = self._folder / run.trace
+        try:
+            trace = read_trace(path)
+            time = trace.get("time", np.zeros(0))
+            if not (len(time) and np.isfinite(time).all() and (np.diff(time) > 0).all()):
+                raise InputError(f"{path}: it needs a column 'time' that rises from row to row")
+            return make_playback(run, trace, only)
+        except InputError as error:
+            self.faults.append(str(error))
+        except (KeyError, AttributeError, TypeError, ValueError) as error:
+            self.faults.append(f"{path}: the run's parameters are not as ncapsim writes them: {error}")
+        return None

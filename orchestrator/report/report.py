@@ -1,0 +1,83 @@
+"""Writes report.html."""
+
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from orchestrator.files import write_text
+from orchestrator.report.charts import events, panels
+from orchestrator.report.grids import grid_of
+from orchestrator.report.language import Language, load_language
+from orchestrator.report.losses import assumed, losses
+from orchestrator.report.page import FOLDER, render_page
+from orchestrator.report.playback import Playback, Playbacks, main_object
+from orchestrator.report.run_view import RunView, look_names, run_views
+from orchestrator.report.sections import NO_SECTIONS, UserTemplate
+from orchestrator.report.story import measure_rows, story
+from orchestrator.results.folder import REPORT_FILE, Results
+from orchestrator.results.run import RunResult
+
+
+@dataclass(frozen=True)
+class ReportOptions:
+    language: Language
+    template: UserTemplate | None = None
+
+    @classmethod
+    def load(cls, lang: str = "en", template: Path | None = None) -> Self:
+        language = load_language(lang)
+        return cls(language, UserTemplate(template, language) if template else None)
+
+
+class RunPage(NamedTuple):
+    view: RunView
+    run: RunResult
+    story: str
+    measures: list[tuple[str, str]]
+    playback: Playback | None
+    data: dict[str, Any] | None  # for the scripts
+
+
+def write_report(
+    results: Results, folder: Path, options: ReportOptions, ready: Path | None = None
+) -> list[str]:
+    """Reads the folder's traces, unless their playbacks are in `ready`. Gives the faults of any that it cannot."""
+    language, totals = options.language, results.totals
+    sections = options.template.render(results) if options.template else NO_SECTIONS
+    views, playbacks = run_views(results), Playbacks(folder, ready)
+    context = {
+        "results": results,
+        "totals": totals,
+        "views": views,
+        "pages": [
+            _run_page(results, views[run.id], run, playbacks.of(run), language) for run in results.runs
+        ],
+        "looks": look_names(language),
+        "counts": Counter(view.look for view in views.values()),
+        "off_protocol": Counter(label for run in results.runs for label in run.off_protocol),
+        "losses": losses(totals, views) if totals else [],
+        "assumed": assumed(totals, language) if totals else None,
+        "grid_of": grid_of,
+        "looks_of": lambda item: [view.look for view in views.values() if view.item == item.name],
+        "sections": sections,
+    }
+    write_text(folder / REPORT_FILE, render_page(FOLDER / "templates" / "report.html", language, context))
+    return playbacks.faults
+
+
+def _run_page(
+    results: Results, view: RunView, run: RunResult, playback: Playback | None, language: Language
+) -> RunPage:
+    data = None
+    if playback:
+        data = playback.model_dump(include={"signals", "span", "rows", "scene"}) | {
+            "panels": panels(run, view.rule, language),
+            "events": events(run, view.rule, playback.first_seen, language),
+            "mainObject": main_object(run),
+            "contactTime": run.t_contact,
+            "guests": list(results.request.fmus) if results.request else [],
+        }
+    return RunPage(
+        view, run, story(run, view.rule, playback, language), measure_rows(run, language), playback, data
+    )

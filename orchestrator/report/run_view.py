@@ -1,0 +1,142 @@
+"""One run as the pages show it: its result, its place in the points tree, and how it looks."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from fmus.monitor.variables import RuleName
+from orchestrator.protocol.tree import ListedFigure, RunPoints
+from orchestrator.report.charts import COLLISION_RULES, LANE_RULES, SIGN_RULES
+from orchestrator.report.language import Language
+from orchestrator.results.folder import Results
+from orchestrator.results.run import RunResult
+
+Look = Literal["full", "partial", "zero", "stopped", "invalid", "error", "missing"]
+
+# For runs that record no parameters, such as those from a track.
+RULES_BY_FUNCTION = {
+    "lka": RuleName.LKA,
+    "ldw": RuleName.LDW,
+    "recognition": RuleName.SAS_RECOGNITION,
+    "overspeed": RuleName.SAS_OVERSPEED,
+    "overtaking": RuleName.BSD,
+    "merging": RuleName.BSD,
+    "false_activation": RuleName.FALSE_ACTIVATION,
+}
+# The groups of the monitor's figures that only some rules use.
+RULES_BY_FIGURES = {
+    "monitor.filter.": (*COLLISION_RULES, *LANE_RULES),
+    "monitor.collision.": COLLISION_RULES,
+    "monitor.vru.": (RuleName.VRU_AEB, RuleName.VRU_FCW),
+    "monitor.lane.": LANE_RULES,
+    "monitor.sign.": SIGN_RULES,
+    "monitor.bsd.": (RuleName.BSD,),
+}
+
+
+@dataclass(frozen=True)
+class RunView:
+    id: str
+    title: str
+    result: RunResult | None  # None if it is missing
+    points: RunPoints | None = None  # None outside a protocol
+    item: str = ""
+    scenario: str = ""
+
+    @property
+    def score(self) -> float | None:
+        return self.result.score if self.result else None
+
+    @property
+    def look(self) -> Look:
+        if self.result is None:
+            return "missing"
+        if self.result.status != "ok":
+            return self.result.status
+        if self.points and self.points.state == "stopped":
+            return "stopped"
+        return "zero" if not self.score else "partial" if self.score < 1 else "full"
+
+    @property
+    def score_text(self) -> str:
+        """Rounding never makes a part look like all or nothing."""
+        if self.score is None:
+            return "–"
+        return f"{min(max(self.score, 0.01), 0.99) if 0 < self.score < 1 else self.score:.2f}"
+
+    @property
+    def rule(self) -> RuleName:
+        recorded = self.result.parameters.get("monitor.rule") if self.result else None
+        if recorded in list(RuleName):
+            return RuleName(int(recorded or 0))
+        if self.points is None:
+            return RuleName.SCENARIO
+        values = self.points.values
+        if "impact_pct" in values:
+            return RuleName.VRU_FCW if values.get("function") == "fcw" else RuleName.VRU_AEB
+        return RULES_BY_FUNCTION.get(values.get("function", ""), RuleName.CAR_TO_CAR)
+
+    def reason(self, _: Language) -> str:
+        """Why it does not earn all its points."""
+        if self.look in ("stopped", "missing") and self.points and self.points.stopped_by:
+            cause = _.message(self.points.stop_cause or "")
+            return _("the scenario stopped at {id}, after {cause}").format(
+                id=self.points.stopped_by, cause=cause
+            )
+        if self.result is None:
+            return _("not run")
+        if text := self.result.message or self.result.verdict:
+            return _.message(text)
+        if self.look == "full" and self.points and self.points.points < self.points.max_points:
+            return _("this scenario is all or nothing, and another of its runs did not pass")
+        return ""
+
+    def key_measure(self, _: Language) -> str:
+        """A few words for its cell in a grid."""
+        measures = self.result.measures if self.result else {}
+        texts = {"impact_speed_kph": _("hit {:.1f} km/h")} if measures.get("contact") else {}
+        if self.rule == RuleName.VRU_FCW:
+            texts |= {"ttc_fcw": "TTC {:.2f} s"}
+        elif self.rule in (*COLLISION_RULES, RuleName.SCENARIO, RuleName.FALSE_ACTIVATION):
+            texts |= {"min_gap": _("gap {:.2f} m")}
+        texts |= dict.fromkeys(("max_line_excursion", "line_excursion_at_warning"), _("line {:+z.2f} m"))
+        texts |= {"warning_delay": _("delay {:z.2f} s")}
+        return next(
+            (text.format(measures[key]) for key, text in texts.items() if measures.get(key) is not None), ""
+        )
+
+    def figures(self, listed: list[ListedFigure]) -> list[ListedFigure]:
+        """The protocol's figures on which its score rests, under the keys that follow its item or scenario."""
+        item = f"items.{self.item}."
+        unused = tuple(group for group, rules in RULES_BY_FIGURES.items() if self.rule not in rules)
+        found = {}
+        # The innermost figure holds.
+        for prefix, wanted in (("", "monitor."), (item, ""), (f"{item}scenarios.{self.scenario}.", "")):
+            for figure in listed:
+                key = figure.place.removeprefix(prefix)
+                if figure.place.startswith(prefix + wanted) and not key.startswith(("scenarios.", *unused)):
+                    found[key] = figure.model_copy(update={"place": key})
+        return list(found.values())
+
+
+def run_views(results: Results) -> dict[str, RunView]:
+    """By id, in the protocol's order, with the missing ones."""
+    by_id = {run.id: run for run in results.runs}
+    views = {
+        run.id: RunView(run.id, run.title, by_id.get(run.id), run, item.name, scenario.name)
+        for item in (results.totals.items if results.totals else ())
+        for scenario in item.scenarios
+        for run in scenario.runs
+    }
+    return views | {run.id: RunView(run.id, run.title, run) for run in results.runs if run.id not in views}
+
+
+def look_names(_: Language) -> dict[Look, str]:
+    return {
+        "full": _("full score"),
+        "partial": _("part score"),
+        "zero": _("no score"),
+        "stopped": _("not counted"),
+        "invalid": _("invalid"),
+        "error": _("run failed"),
+        "missing": _("missing"),
+    }

@@ -1,0 +1,109 @@
+"""What stands still in a replay: outlines, the sensors' fields of view, paths and lane lines."""
+
+import json
+from collections.abc import Iterator, Mapping
+from types import SimpleNamespace
+from typing import Any, cast
+
+import numpy as np
+
+from fmus.fmi.variables import Value
+from fmus.geometry.outline import OUTLINE_VARIABLES, outline_of, rectangle
+from fmus.monitor.variables import RuleName
+from fmus.road.path import Path
+from fmus.road.road import Road
+from fmus.sensor.model import SMALL_KINDS
+from fmus.signals.objects import LineType, ObjectSignals, ObjectType
+from fmus.signals.sensor import SensorType
+from orchestrator.results.trace import Trace
+
+Drawing = dict[str, Any]
+
+NEEDED_PARAMETERS = ("ego.length", "ego.width", "ego.front", "objects.count", "objects.road")
+NEEDED_SIGNALS = ("ego.x", "ego.y", "ego.yaw")
+SPACING = 0.5  # m between the points of a curve
+MAX_PATH_POINTS = 20_000  # of all paths together, and of each lane line
+LANE_MARGIN = 300.0  # m drawn beyond where the ego went
+
+
+def scene_of(parameters: Mapping[str, Value], trace: Trace) -> Drawing | None:
+    """None for a run that was not simulated here."""
+    if not (parameters.keys() >= set(NEEDED_PARAMETERS) and trace.keys() >= set(NEEDED_SIGNALS)):
+        return None
+    ego = _group(parameters, "ego.")
+    road_text = str(parameters["objects.road"])
+    road = Road.from_text(road_text)
+    paths = [road.path(number + 1) for number in range(len(json.loads(road_text or "{}").get("paths", [])))]
+    sensors = [name.removesuffix(".fov_left") for name in parameters if name.endswith(".fov_left")]
+    return {
+        "ego": rectangle(ego.length, ego.width, ego.front)._asdict(),
+        "objects": [_body(parameters, number + 1) for number in range(int(parameters["objects.count"]))],
+        "sensors": [_sensor(name, _group(parameters, f"{name}.")) for name in sensors],
+        "paths": [_line(path, path.start, path.end, 0.0, MAX_PATH_POINTS // len(paths)) for path in paths],
+        "lines": list(_lane_lines(road, _group(parameters, "objects.lane."), trace)),
+        "zones": list(_blind_spots(parameters, ego)),
+    }
+
+
+def _group(parameters: Mapping[str, Value], prefix: str) -> SimpleNamespace:
+    return SimpleNamespace(
+        **{name.removeprefix(prefix): value for name, value in parameters.items() if name.startswith(prefix)}
+    )
+
+
+def _body(parameters: Mapping[str, Value], number: int) -> Drawing:
+    names = ("kind", "occludes", "can_be_hidden", *(name.removeprefix("obj.") for name in OUTLINE_VARIABLES))
+    body = SimpleNamespace(**{name: parameters[f"objects.obj[{number}].{name}"] for name in names})
+    return outline_of(cast(ObjectSignals, body))._asdict() | {
+        "kind": ObjectType(body.kind).name.lower(),
+        "small": body.kind in SMALL_KINDS,
+        "occludes": body.occludes,
+        "canBeHidden": body.can_be_hidden,
+    }
+
+
+def _sensor(name: str, sensor: SimpleNamespace) -> Drawing:
+    darkness = 1.0 - sensor.light if sensor.kind == SensorType.CAMERA else 0.0
+    share = 1.0 - darkness * (1.0 - sensor.night_range_share)
+    beams = [
+        (sensor.fov_right, sensor.fov_left, min(sensor.near_range or sensor.range, sensor.range) * share)
+    ]
+    if sensor.near_range:
+        right, left = max(sensor.far_fov_right, sensor.fov_right), min(sensor.far_fov_left, sensor.fov_left)
+        beams.append((right, left, sensor.range * share))
+    return {
+        "name": name,
+        "mount": {"x": sensor.mount_x, "y": sensor.mount_y, "yaw": sensor.mount_yaw},
+        "beams": [{"right": right, "left": left, "range": reach} for right, left, reach in beams],
+        "smallRange": (sensor.pedestrian_range or sensor.range) * share,
+        "occlusion": sensor.occlusion,
+    }
+
+
+def _line(path: Path, start: float, end: float, offset: float, most: int) -> list[list[float]]:
+    count = 2 if path.is_straight else max(2, min(most, round((end - start) / SPACING) + 1))
+    points = [path.point(station, offset) for station in np.linspace(start, end, count).tolist()]
+    return [[round(x, 3), round(y, 3)] for x, y in points]
+
+
+def _lane_lines(road: Road, lane: SimpleNamespace, trace: Trace) -> Iterator[Drawing]:
+    for kind, side in ((lane.left_line, 1), (lane.right_line, -1)):
+        if kind != LineType.NONE:
+            path = road.path(lane.path)
+            start, end = path.start, path.end
+            if not path.looped:
+                ends = [
+                    path.locate(float(trace["ego.x"][row]), float(trace["ego.y"][row]))[0] for row in (0, -1)
+                ]
+                start, end = min(ends) - LANE_MARGIN, max(ends) + LANE_MARGIN
+            points = _line(path, start, end, side * lane.width / 2, MAX_PATH_POINTS)
+            yield {"points": points, "width": lane.line_width, "dashed": kind == LineType.DASHED}
+
+
+def _blind_spots(parameters: Mapping[str, Value], ego: SimpleNamespace) -> Iterator[list[list[float]]]:
+    if parameters["monitor.rule"] == RuleName.BSD:
+        zone = _group(parameters, "monitor.bsd.")
+        rear = ego.front - ego.length - zone.rear
+        for side in (1, -1):
+            inner, outer = (side * (ego.width / 2 + distance) for distance in (zone.inner, zone.outer))
+            yield [[rear, inner], [ego.eye_x, inner], [ego.eye_x, outer], [rear, outer]]

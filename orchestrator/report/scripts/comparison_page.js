@@ -1,0 +1,30 @@
+const SIDE_COLOURS = { A: "#8590a0", B: "#14579e" };
+const LINE_DASHES = ["none", "6 4", "1 4"];
+
+/** A side has one colour throughout, and a signal one kind of dashes. */
+async function prepareComparison(page, { panels, traces }) {
+  const signals = await Promise.all(traces.map((trace) => unpackSignals(trace.signals)));
+  const events = traces.flatMap(({ name, events }) =>
+    events.filter(({ label }) => label !== "T0").map(({ time, label }) => ({ time, label: `${name} ${label}` })),
+  );
+  const plots = new PlotGroup(page.querySelector(".plots"), {
+    span: [Math.min(...traces.map(({ span }) => span[0])), Math.max(...traces.map(({ span }) => span[1]))],
+    axisLabel: "s",
+    events,
+  });
+  for (const panel of panels) {
+    const lines = traces.flatMap(({ name }, side) =>
+      linesOf(panel, signals[side]).map((line) => ({
+        ...line,
+        label: `${name} ${line.label}`,
+        colour: SIDE_COLOURS[name],
+        width: name === "A" ? 3.2 : 1.6,
+        dashes: LINE_DASHES[panel.lines.findIndex(({ signal }) => signal === line.signal)],
+      })),
+    );
+    if (lines.length) plots.add({ ...panel, lines, height: 205 });
+  }
+  page.querySelector(".zoom-reset").onclick = () => plots.zoom();
+}
+
+followRoutes(prepareComparison);

@@ -1,0 +1,62 @@
+/** The one clock of a run's page, with its play button and scrubber. */
+class Player {
+  constructor(root, { span, rows, events }, onTime) {
+    Object.assign(this, { root, span, onTime, playing: false });
+    this.step = Number(((span[1] - span[0]) / Math.max(rows - 1, 1)).toPrecision(9)) || 1;
+    this.button = root.querySelector(".play");
+    this.scrubber = root.querySelector(".scrubber");
+    setAttributes(this.scrubber, { min: span[0], max: span[1], step: this.step });
+    this.button.onclick = () => (this.playing ? this.pause() : this.play());
+    this.scrubber.oninput = () => this.jump(this.scrubber.valueAsNumber);
+    for (const { time, label } of [...events].sort((first, second) => first.time - second.time)) {
+      const button = html("button", {}, label);
+      button.onclick = () => this.jump(time);
+      root.querySelector(".jumps").append(button);
+    }
+  }
+
+  seek(time) {
+    this.time = clamp(time, ...this.span);
+    this.scrubber.value = this.time;
+    this.root.querySelector(".clock").textContent = `t = ${this.time.toFixed(this.step < 0.0099 ? 3 : 2)} s`;
+    this.onTime(this.time);
+  }
+
+  jump(time) {
+    this.pause();
+    this.seek(time);
+  }
+
+  /** To the nearest row, so that the values shown are ones that the run had. */
+  jumpNear(time) {
+    this.jump(this.span[0] + Math.round((time - this.span[0]) / this.step) * this.step);
+  }
+
+  pause() {
+    this.playing = false;
+    this.button.textContent = WORDS.play;
+    cancelAnimationFrame(this.frame);
+  }
+
+  /** From the start, unless the user has chosen a time. */
+  play() {
+    if (this.time >= this.span[1] || this.time === this.opening) this.seek(this.span[0]);
+    [this.playing, this.opening] = [true, null];
+    this.button.textContent = WORDS.pause;
+    let before = null;
+    const advance = (now) => {
+      this.seek(this.time + ((now - (before ?? now)) / 1000) * this.root.querySelector(".rate").value);
+      before = now;
+      if (this.time >= this.span[1] || !this.root.offsetParent) this.pause();
+      else this.frame = requestAnimationFrame(advance);
+    };
+    this.frame = requestAnimationFrame(advance);
+  }
+
+  /** Rest on the telling moment, until the user plays or scrubs. */
+  open(time) {
+    this.seek(time);
+    this.opening = this.time;
+    this.root.addEventListener("click", ({ target }) => target === this.button || (this.opening = null));
+  }
+}

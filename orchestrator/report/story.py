@@ -1,0 +1,147 @@
+"""Tells what happened in a run: one sentence, and a list of its measures."""
+
+from collections.abc import Iterator
+
+from fmus.monitor.variables import RuleName
+from orchestrator.report.charts import LANE_RULES, SIGN_RULES
+from orchestrator.report.language import Language
+from orchestrator.report.page import fixed
+from orchestrator.report.playback import Playback, is_simulated, main_object
+from orchestrator.results.run import RunResult
+
+Clause = tuple[float | None, str]  # with its time; those with none come last
+
+
+def story(run: RunResult, rule: RuleName, playback: Playback | None, _: Language) -> str:
+    if run.status == "error":
+        return _("The run did not finish.")
+    clauses = [*_seeing(run, rule, playback, _), *_warning(run, rule, _), *_braking(run, rule, playback, _)]
+    # What did not happen keeps its place in the sentence, and the rest go in the order of time.
+    in_order = iter(sorted((time, text) for time, text in clauses if time is not None))
+    texts = [text if time is None else next(in_order)[1] for time, text in clauses]
+    return _.sentence([*texts, *_ending(run, rule, _)])
+
+
+def _with_ttc(text: str, ttc: float | None, _: Language) -> str:
+    return text if ttc is None else _("{text} (TTC {ttc:.2f} s)").format(text=text, ttc=ttc)
+
+
+def _seeing(run: RunResult, rule: RuleName, playback: Playback | None, _: Language) -> Iterator[Clause]:
+    if (
+        not playback
+        or not playback.has_sensors
+        or rule in LANE_RULES
+        or not run.parameters.get("objects.count")
+    ):
+        return
+    what = _("the sign") if rule in SIGN_RULES else _("the target")
+    if rule in (RuleName.SCENARIO, RuleName.FALSE_ACTIVATION) or main_object(run) != 1:
+        what = _("object {number}").format(number=main_object(run))
+    if seen := playback.first_seen:
+        text = _("{what} was first seen by {sensor} at {time:.2f} s").format(what=what, **seen.model_dump())
+        if seen.distance is not None:
+            text = _("{text} ({distance:.1f} m away)").format(text=text, distance=seen.distance)
+        yield seen.time, text
+    else:
+        yield None, _("{what} was never seen").format(what=what)
+
+
+def _warning(run: RunResult, rule: RuleName, _: Language) -> Iterator[Clause]:
+    time = run.measures.get("t_warning")
+    warned = _("the system warned at {time:.2f} s")
+    if run.t_fcw is not None:
+        yield run.t_fcw, _with_ttc(warned.format(time=run.t_fcw), run.ttc_fcw, _)
+    elif run.ttc_fcw is not None:
+        yield None, _("the system warned at a TTC of {ttc:.2f} s").format(ttc=run.ttc_fcw)
+    if rule == RuleName.SAS_RECOGNITION:
+        if time is not None:
+            yield time, _("the system showed the limit at {time:.2f} s").format(time=time)
+        elif is_simulated(run):
+            yield None, _("the system did not show the limit")
+    elif time is not None:
+        yield time, warned.format(time=time)
+    elif run.t_fcw is None and is_simulated(run):
+        yield None, _("the system did not warn")
+
+
+def _braking(run: RunResult, rule: RuleName, playback: Playback | None, _: Language) -> Iterator[Clause]:
+    requested = run.measures.get("t_brake_request")
+    pedal = playback.t_pedal if playback else None
+    if run.t_fcw is None or (pedal is not None and pedal < run.t_fcw):
+        pedal = None  # the robot also brakes to hold its speed
+    if pedal is not None:
+        yield pedal, _("the driver braked at {time:.2f} s").format(time=pedal)
+    if run.t_aeb is not None and (pedal is None or requested is None or requested <= pedal):
+        yield run.t_aeb, _with_ttc(_("AEB braked at {time:.2f} s").format(time=run.t_aeb), run.ttc_aeb, _)
+    elif requested is not None:
+        yield requested, _("the system asked for braking at {time:.2f} s").format(time=requested)
+    elif is_simulated(run) and rule not in (*LANE_RULES, *SIGN_RULES, RuleName.BSD, RuleName.VRU_FCW):
+        yield None, _("the system did not brake")
+
+
+def _ending(run: RunResult, rule: RuleName, _: Language) -> Iterator[str]:
+    measures = run.measures
+    if (excursion := measures.get("max_line_excursion")) is not None:
+        yield _("at its furthest, {place}").format(place=_tyre(excursion, _))
+    if (excursion := measures.get("line_excursion_at_warning")) is not None:
+        yield _("at the warning, {place}").format(place=_tyre(excursion, _))
+    if (delay := measures.get("warning_delay")) is not None:
+        yield _delay(delay, rule, _)
+    if run.contact:
+        hit = _("the car hit at {time:.2f} s") if run.t_contact is not None else _("the car hit")
+        speed = "" if run.impact_speed_kph is None else _(", at {speed:.1f} km/h")
+        yield (hit + speed).format(time=run.t_contact, speed=run.impact_speed_kph)
+    elif rule == RuleName.VRU_FCW:
+        yield from [_("this test judges the warning alone")] * is_simulated(run)
+    elif run.contact is not None and rule not in (*LANE_RULES, *SIGN_RULES, RuleName.BSD):
+        gap = "" if run.min_gap is None else _(", with a smallest gap of {gap:.2f} m").format(gap=run.min_gap)
+        yield _("there was no contact") + gap
+
+
+def _tyre(excursion: float, _: Language) -> str:
+    inside = _("the tyre was {distance:.3f} m inside the line's outer edge")
+    past = _("the tyre was {distance:.3f} m past the line's outer edge")
+    return (past if excursion > 0 else inside).format(distance=abs(excursion))
+
+
+def _delay(delay: float, rule: RuleName, _: Language) -> str:
+    if rule == RuleName.BSD:
+        late = _("with the target in the blind spot, the warning was off for up to {delay:.2f} s")
+        return late.format(delay=delay) if delay > 0 else _("the warning was on whenever it was due")
+    before = _("that is {delay:.2f} s before the tail passes the sign")
+    after = _("that is {delay:.2f} s after the tail passes the sign")
+    return (after if delay > 0 else before).format(delay=abs(delay))
+
+
+def measure_labels(_: Language) -> dict[str, tuple[str, str, int]]:
+    """For each key of results.json: its name, its unit and its decimals."""
+    return {
+        "t0": ("T0", "s", 2),
+        "t_fcw": ("T_FCW", "s", 2),
+        "ttc_fcw": (_("TTC at the warning"), "s", 2),
+        "t_brake_request": (_("First brake request"), "s", 2),
+        "t_aeb": ("T_AEB", "s", 2),
+        "ttc_aeb": (_("TTC at T_AEB"), "s", 2),
+        "t_warning": (_("Time of the warning"), "s", 2),
+        "warning_delay": (_("Warning delay"), "s", 2),
+        "line_excursion_at_warning": (_("Tyre past the line at the warning"), "m", 3),
+        "max_line_excursion": (_("Tyre furthest past the line"), "m", 3),
+        "t_contact": (_("Time of contact"), "s", 2),
+        "impact_speed_kph": (_("Impact speed"), "km/h", 1),
+        "relative_impact_speed_kph": (_("Relative impact speed"), "km/h", 1),
+        "impact_location_pct": (_("Impact location"), "%", 0),
+        "speed_reduction_kph": (_("Speed reduction"), "km/h", 1),
+        "min_gap": (_("Smallest gap"), "m", 2),
+        "min_ttc": (_("Smallest TTC"), "s", 2),
+        "peak_deceleration": (_("Peak deceleration"), "m/s²", 2),
+        "t_end": (_("End of the run"), "s", 2),
+    }
+
+
+def measure_rows(run: RunResult, _: Language) -> list[tuple[str, str]]:
+    measures = run.measures
+    return [
+        (label, f"{fixed(measures[key], decimals)} {unit}")
+        for key, (label, unit, decimals) in measure_labels(_).items()
+        if measures.get(key) is not None
+    ]
