@@ -31,7 +31,8 @@ class Playback(BaseModel):
     scene: Drawing | None
     has_sensors: bool
     first_seen: Sighting | None  # of the main object
-    t_pedal: float | None  # the driver's first braking
+    t_pedal: float | None  # the driver's first braking after a warning
+    t_steering: float | None  # the system's first steering request
 
     def save(self, folder: Path, run_id: str) -> None:
         (folder / f"{run_id}.json").write_text(self.model_dump_json(), encoding="utf-8")
@@ -52,7 +53,6 @@ def make_playback(run: RunResult, trace: Trace, only: Collection[str] | None = N
     time = trace["time"]
     ids = {name: found[1] for name in trace if (found := DETECTION_ID.fullmatch(name))}
     first_seen = _first_seen(trace, ids, main_object(run))
-    pedal_rows = np.flatnonzero(trace.get("driver.brake", np.zeros(0)) > 0)
     events = [run.measures.get(name) for name in EVENT_MEASURES] + [first_seen.time if first_seen else None]
     # The monitor's outputs come a step after the instant that they describe, by which events are dated.
     late = "monitor." if is_simulated(run) else ()
@@ -70,8 +70,17 @@ def make_playback(run: RunResult, trace: Trace, only: Collection[str] | None = N
         scene=scene_of(run.parameters, trace) if only is None else None,
         has_sensors=bool(ids),
         first_seen=first_seen,
-        t_pedal=time[pedal_rows[0]] if len(pedal_rows) else None,
+        t_pedal=_first_time(trace, "driver.brake", run.t_fcw, run.t_end),
+        t_steering=_first_time(trace, "controller.steer_request", 0.0, run.t_end),
     )
+
+
+def _first_time(trace: Trace, signal: str, start: float | None, end: float | None) -> float | None:
+    """When it is first other than 0. A trace goes on for a step after the end that is judged."""
+    if signal not in trace or start is None or end is None:
+        return None
+    times = trace["time"][(trace[signal] != 0) & (trace["time"] >= start) & (trace["time"] <= end)]
+    return float(times[0]) if len(times) else None
 
 
 def _first_seen(trace: Trace, sensors_by_id: dict[str, str], number: int) -> Sighting | None:

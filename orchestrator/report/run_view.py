@@ -7,11 +7,13 @@ from fmus.monitor.variables import RuleName
 from orchestrator.protocol.tree import ListedFigure, RunPoints
 from orchestrator.report.charts import COLLISION_RULES, LANE_RULES, SIGN_RULES
 from orchestrator.report.language import Language
+from orchestrator.report.playback import is_simulated
 from orchestrator.results.folder import Results
 from orchestrator.results.run import RunResult
 
 Look = Literal["full", "partial", "zero", "stopped", "invalid", "error", "missing"]
 
+WARNING_RULES = (RuleName.VRU_FCW, RuleName.LDW, RuleName.SAS_OVERSPEED, RuleName.BSD)
 # For runs that record no parameters, such as those from a track.
 RULES_BY_FUNCTION = {
     "lka": RuleName.LKA,
@@ -100,9 +102,12 @@ class RunView:
             texts |= {"min_gap": _("gap {:.2f} m")}
         texts |= dict.fromkeys(("max_line_excursion", "line_excursion_at_warning"), _("line {:+z.2f} m"))
         texts |= {"warning_delay": _("delay {:z.2f} s")}
-        return next(
-            (text.format(measures[key]) for key, text in texts.items() if measures.get(key) is not None), ""
-        )
+        for key, text in texts.items():
+            if measures.get(key) is not None:
+                return text.format(measures[key])
+        silent = self.result and is_simulated(self.result) and self.result.status == "ok"
+        warned = measures.get("t_fcw") is not None or measures.get("t_warning") is not None
+        return _("no warning") if self.rule in WARNING_RULES and silent and not warned else ""
 
     def figures(self, listed: list[ListedFigure]) -> list[ListedFigure]:
         """The protocol's figures on which its score rests, under the keys that follow its item or scenario."""

@@ -16,6 +16,9 @@ def story(run: RunResult, rule: RuleName, playback: Playback | None, _: Language
     if run.status == "error":
         return _("The run did not finish.")
     clauses = [*_seeing(run, rule, playback, _), *_warning(run, rule, _), *_braking(run, rule, playback, _)]
+    if rule == RuleName.LKA and playback and is_simulated(run):
+        time, steered = playback.t_steering, _("the system steered at {time:.2f} s")
+        clauses.append((time, _("the system did not steer") if time is None else steered.format(time=time)))
     # What did not happen keeps its place in the sentence, and the rest go in the order of time.
     in_order = iter(sorted((time, text) for time, text in clauses if time is not None))
     texts = [text if time is None else next(in_order)[1] for time, text in clauses]
@@ -26,6 +29,12 @@ def _with_ttc(text: str, ttc: float | None, _: Language) -> str:
     return text if ttc is None else _("{text} (TTC {ttc:.2f} s)").format(text=text, ttc=ttc)
 
 
+def _main_name(run: RunResult, rule: RuleName, _: Language) -> str:
+    if rule in (RuleName.SCENARIO, RuleName.FALSE_ACTIVATION) or main_object(run) != 1:
+        return _("object {number}").format(number=main_object(run))
+    return _("the sign") if rule in SIGN_RULES else _("the target")
+
+
 def _seeing(run: RunResult, rule: RuleName, playback: Playback | None, _: Language) -> Iterator[Clause]:
     if (
         not playback
@@ -34,9 +43,7 @@ def _seeing(run: RunResult, rule: RuleName, playback: Playback | None, _: Langua
         or not run.parameters.get("objects.count")
     ):
         return
-    what = _("the sign") if rule in SIGN_RULES else _("the target")
-    if rule in (RuleName.SCENARIO, RuleName.FALSE_ACTIVATION) or main_object(run) != 1:
-        what = _("object {number}").format(number=main_object(run))
+    what = _main_name(run, rule, _)
     if seen := playback.first_seen:
         text = _("{what} was first seen by {sensor} at {time:.2f} s").format(what=what, **seen.model_dump())
         if seen.distance is not None:
@@ -60,15 +67,13 @@ def _warning(run: RunResult, rule: RuleName, _: Language) -> Iterator[Clause]:
             yield None, _("the system did not show the limit")
     elif time is not None:
         yield time, warned.format(time=time)
-    elif run.t_fcw is None and is_simulated(run):
+    elif run.t_fcw is None and is_simulated(run) and rule != RuleName.LKA:
         yield None, _("the system did not warn")
 
 
 def _braking(run: RunResult, rule: RuleName, playback: Playback | None, _: Language) -> Iterator[Clause]:
     requested = run.measures.get("t_brake_request")
     pedal = playback.t_pedal if playback else None
-    if run.t_fcw is None or (pedal is not None and pedal < run.t_fcw):
-        pedal = None  # the robot also brakes to hold its speed
     if pedal is not None:
         yield pedal, _("the driver braked at {time:.2f} s").format(time=pedal)
     if run.t_aeb is not None and (pedal is None or requested is None or requested <= pedal):
@@ -88,9 +93,13 @@ def _ending(run: RunResult, rule: RuleName, _: Language) -> Iterator[str]:
     if (delay := measures.get("warning_delay")) is not None:
         yield _delay(delay, rule, _)
     if run.contact:
-        hit = _("the car hit at {time:.2f} s") if run.t_contact is not None else _("the car hit")
+        hit = (
+            _("the ego hit {what} at {time:.2f} s") if run.t_contact is not None else _("the ego hit {what}")
+        )
         speed = "" if run.impact_speed_kph is None else _(", at {speed:.1f} km/h")
-        yield (hit + speed).format(time=run.t_contact, speed=run.impact_speed_kph)
+        yield (hit + speed).format(
+            what=_main_name(run, rule, _), time=run.t_contact, speed=run.impact_speed_kph
+        )
     elif rule == RuleName.VRU_FCW:
         yield from [_("this test judges the warning alone")] * is_simulated(run)
     elif run.contact is not None and rule not in (*LANE_RULES, *SIGN_RULES, RuleName.BSD):
@@ -108,8 +117,8 @@ def _delay(delay: float, rule: RuleName, _: Language) -> str:
     if rule == RuleName.BSD:
         late = _("with the target in the blind spot, the warning was off for up to {delay:.2f} s")
         return late.format(delay=delay) if delay > 0 else _("the warning was on whenever it was due")
-    before = _("that is {delay:.2f} s before the tail passes the sign")
-    after = _("that is {delay:.2f} s after the tail passes the sign")
+    before = _("the reaction came {delay:.2f} s before the tail passed the sign")
+    after = _("the reaction came {delay:.2f} s after the tail passed the sign")
     return (after if delay > 0 else before).format(delay=abs(delay))
 
 

@@ -11,10 +11,12 @@ function ticks(low, high, count) {
   return Array.from({ length }, (_, index) => Number(((first + index) * step).toPrecision(12)));
 }
 
-function readout(value) {
+/** A signal of unknown size gets three digits, however small it is. */
+function readout(value, sizeKnown) {
   if (!Number.isFinite(value)) return "–";
   if (Number.isInteger(value)) return String(value);
-  return Math.abs(value) < 0.1 ? String(Number(value.toPrecision(3))) : value.toFixed(Math.abs(value) < 2 ? 3 : 2);
+  if (!sizeKnown && Math.abs(value) < 0.1) return String(Number(value.toPrecision(3)));
+  return value.toFixed(Math.abs(value) < 2 ? 3 : 2).replace(/^-(?=[0.]+$)/, "");
 }
 
 /**
@@ -149,7 +151,7 @@ class Plot {
     const x = this.toX(place);
     setAttributes(this.cursor, { x1: x, x2: x, y1: this.box.y, y2: this.box.y + this.box.height });
     for (const { series, output, dots } of this.lines) {
-      output.textContent = dots ? "" : readout(series.covers(place) ? series.at(place) : NaN);
+      output.textContent = dots ? "" : readout(series.covers(place) ? series.at(place) : NaN, this.panel.leastSpan > 0);
     }
   }
 

@@ -1,7 +1,8 @@
 const SENSOR_COLOURS = ["#00875f", "#8a4fb0", "#0a8fb5", "#b5542c", "#6b7280"];
 const FOLLOWED_WITHIN = 250; // m; the main object is kept in the picture from this near
-const SURROUNDINGS = 22; // m round the ego, where there are many objects
+const SURROUNDINGS = 14; // m round the ego, where there are many objects
 const MAX_LABELS = 25;
+const LABEL_HEIGHT = 14; // px
 
 function transformOf({ x, y, yaw }) {
   return `translate(${x} ${y}) rotate(${(yaw * 180) / Math.PI})`;
@@ -94,8 +95,11 @@ class Replay {
       ...objects.map((body) => this.body(body, body.state)),
       this.body(moment.ego, "ego"),
     );
-    const labels = objects.length > MAX_LABELS ? [] : objects.map((body) => this.label(body, moment.ego));
-    this.overlay.replaceChildren(...sensors.flatMap((sensor) => this.detections(sensor)), ...labels, this.ruler());
+    this.overlay.replaceChildren(
+      ...sensors.flatMap((sensor) => this.detections(sensor)),
+      ...this.labels(objects, moment.ego),
+      this.ruler(),
+    );
     this.showLamps(moment);
   }
 
@@ -123,12 +127,23 @@ class Replay {
     return svg("g", { class: "thin", transform: transformOf(pose) }, ...parts);
   }
 
-  /** On the side away from the ego, so as not to cover it. */
-  label({ outline, bounds, number, state, message }, ego) {
-    const below = bounds.top + bounds.bottom < ego.bounds.top + ego.bounds.bottom - 0.5;
-    const [x, y] = this.camera.toScreen([(bounds.left + bounds.right) / 2, below ? bounds.bottom : bounds.top]);
-    const words = [this.crowded && number, WORDS.kinds[outline.kind], message, state === "covered" && `(${WORDS.hidden})`];
-    return svg("text", { x, y: y + (below ? 14 : -6), "text-anchor": "middle" }, words.filter(Boolean).join(" "));
+  /** Each goes on the side away from the ego, and further out if that place is taken. */
+  *labels(objects, ego) {
+    const taken = [];
+    for (const { outline, bounds, number, state, message } of objects) {
+      const below = bounds.top + bounds.bottom < ego.bounds.top + ego.bounds.bottom - 0.5;
+      const [x, edge] = this.camera.toScreen([(bounds.left + bounds.right) / 2, below ? bounds.bottom : bounds.top]);
+      const words = [WORDS.kinds[outline.kind], message, state === "covered" && `(${WORDS.hidden})`];
+      const text = [this.crowded && number, ...(objects.length > MAX_LABELS ? [] : words)].filter(Boolean).join(" ");
+      const half = labelWidth(text) / 2;
+      const beside = taken.filter((other) => Math.abs(other.x - x) < other.half + half);
+      const y = [1, 2, 3]
+        .map((row) => (below ? edge + LABEL_HEIGHT * row : edge + 8 - LABEL_HEIGHT * row))
+        .find((level) => beside.every((other) => Math.abs(other.y - level) > LABEL_HEIGHT - 1));
+      if (y === undefined) continue;
+      taken.push({ x, y, half });
+      yield svg("text", { x, y, "text-anchor": "middle" }, text);
+    }
   }
 
   detections({ pose, detections, colour }) {
