@@ -14,6 +14,7 @@ from orchestrator.building.builder import build_fmu
 from orchestrator.building.components import COMPONENTS
 from orchestrator.cache import cache_folder
 from orchestrator.errors import InputError, unknown
+from orchestrator.guests.python_controller import as_fmu
 from orchestrator.master.archive import open_fmu
 from orchestrator.master.instance import instantiate
 from orchestrator.values import checked
@@ -27,7 +28,7 @@ def _built(name: str, capacity: Capacity, _cache: Path) -> Path:
 
 
 class FmuUnderTest:
-    """An initialised instance of an FMU, given by its file or by the name of one of ours.
+    """An initialised instance of an FMU, given by its file, a Python controller's file or the name of one of ours.
 
         with FmuUnderTest("EgoVehicle", {"start_speed": 20.0}) as ego:
             trace = ego.run(3.0, inputs={"controller.brake_request": 8.0})
@@ -41,7 +42,7 @@ class FmuUnderTest:
     ) -> None:
         capacity = Capacity(objects, slots)
         ours = COMPONENTS.get(str(fmu))
-        archive = open_fmu(_built(ours.name, capacity, cache_folder()) if ours else Path(fmu))
+        archive = open_fmu(_built(ours.name, capacity, cache_folder()) if ours else as_fmu(Path(fmu)))
         self._variables = {v.name: v for v in ours.variables(capacity)} if ours else archive.variables
         values = self._checked(parameters or {})
         self._instance = instantiate(archive, archive.path.stem)

@@ -18,14 +18,18 @@ class Unit(NamedTuple):
 
 _DEGREE = math.pi / 180
 _MULTIPLES = {
-    "1": {"-": 1.0, "%": 0.01, "percent": 0.01},
-    "s": {"sec": 1.0, "ms": 0.001, "min": 60.0},
+    "1": {"-": 1.0, "none": 1.0, "%": 0.01, "percent": 0.01},
+    "s": {"ms": 0.001, "min": 60.0},
     "m": {"mm": 0.001, "cm": 0.01, "km": 1000.0, "ft": 0.3048},
-    "1/m": {"1/km": 0.001},
-    "m/s": {"mps": 1.0, "km/h": 1 / 3.6, "kph": 1 / 3.6, "kmph": 1 / 3.6, "mph": 0.44704, "ft/s": 0.3048},
-    "m/s2": {"m/s/s": 1.0, "mps2": 1.0, "g": 9.80665, "ft/s2": 0.3048},
-    "rad": {"deg": _DEGREE, "°": _DEGREE, "mrad": 0.001},
-    "rad/s": {"deg/s": _DEGREE, "°/s": _DEGREE, "rpm": math.tau / 60},
+    "1/m": {"m-1": 1.0, "1/km": 0.001},
+    "m/s": {
+        **dict.fromkeys(["mps", "m.s-1"], 1.0),
+        **dict.fromkeys(["km/h", "km/hr", "kph", "kmph", "kmh"], 1 / 3.6),
+        **{"cm/s": 0.01, "mph": 0.44704, "ft/s": 0.3048},
+    },
+    "m/s2": {"m/s/s": 1.0, "mps2": 1.0, "m.s-2": 1.0, "g": 9.80665, "gn": 9.80665, "ft/s2": 0.3048},
+    "rad": {"deg": _DEGREE, "degree": _DEGREE, "degrees": _DEGREE, "°": _DEGREE, "mrad": 0.001},
+    "rad/s": {"rad.s-1": 1.0, "deg/s": _DEGREE, "°/s": _DEGREE, "rpm": math.tau / 60},
     "N": {"kN": 1000.0},
     "W": {"kW": 1000.0},
 }
@@ -37,7 +41,7 @@ UNITS = {name: Unit(exponents) for name, exponents in BASE_UNITS.items()} | {
 
 
 def _spelling(name: str) -> str:
-    return re.sub(r"[\s^*]", "", name).replace("²", "2").replace("³", "3").replace("sec", "s").lower()
+    return re.sub(r"[\s^*()\[\]]", "", name).replace("²", "2").replace("³", "3").replace("sec", "s").lower()
 
 
 _BY_SPELLING = {_spelling(name): unit for name, unit in UNITS.items()}
@@ -54,3 +58,9 @@ def conversion(source: Unit, target: Unit) -> tuple[float, float] | None:
     if source.exponents != target.exponents:
         return None
     return source.factor / target.factor, (source.offset - target.offset) / target.factor
+
+
+def is_same(first: Unit, second: Unit) -> bool:
+    """Exporters round their factors, and some count an angle as a pure number."""
+    change = conversion(*(unit._replace(exponents=unit.exponents | {"rad": 0}) for unit in (first, second)))
+    return change is not None and abs(change[0] - 1) < 1e-3 and change[1] == 0

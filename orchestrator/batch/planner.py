@@ -10,7 +10,8 @@ from orchestrator.batch.request import Request
 from orchestrator.batch.selection import Case, ScenarioFile, load_source, select
 from orchestrator.errors import InputError, unknown
 from orchestrator.guests.guest import Guest
-from orchestrator.guests.linking import check_usable, link_guests
+from orchestrator.guests.linking import link_guests
+from orchestrator.guests.usability import check_usable
 from orchestrator.master.archive import open_fmu
 from orchestrator.master.layout import Member
 from orchestrator.master.plan import Plan, Setup, make_plan
@@ -20,8 +21,6 @@ from orchestrator.protocol.suite import Suite
 from orchestrator.results.trace import MAX_TRACE_VALUES
 from orchestrator.scenario.model import Scenario
 from orchestrator.vehicle import DEFAULT_VEHICLE, Vehicle, load_vehicle
-
-GROUND_TRUTH = ("objects.", "monitor.")
 
 
 class Planner:
@@ -33,11 +32,7 @@ class Planner:
         self._own = self.source.content if isinstance(self.source, ScenarioFile) else None
         vehicle = self._vehicle()
         self.setup = Setup(vehicle, request.step, request.settings, self._guests(vehicle))
-        self.notes = [
-            f"{guest.fmu.name}: not wired, so left at their start values: {', '.join(guest.unwired)}"
-            for guest in self.setup.guests
-            if guest.unwired
-        ]
+        self.notes = [f"{guest.fmu.name}: {note}" for guest in self.setup.guests for note in guest.notes]
         self._files: dict[tuple[Member, Capacity], Path] = {}
 
     def _vehicle(self) -> Vehicle:
@@ -58,8 +53,7 @@ class Planner:
             raise InputError(f"--fmu: {error}") from None
         maps = {instance: Path(file) for instance, file in request.maps.items()}
         guests = link_guests(fmus, maps, [*vehicle.sensors, *(self._own.sensors if self._own else ())])
-        for guest in guests:
-            check_usable(guest)
+        check_usable(guests)
         return tuple(guests)
 
     def _setup(self, settings: Mapping[str, Value], origin: str) -> Setup:
@@ -132,7 +126,7 @@ class Planner:
             return ()
         chosen = {name: plan.resolved[name] for name in (*plan.chosen, "ego.mu") if name in plan.resolved}
         labels = list(self.suite.off_protocol(chosen, plan.step))
-        if self._controller and any(link.signal.startswith(GROUND_TRUTH) for link in self._controller.inputs):
+        if self._controller and self._controller.ground_truth:
             labels.append("the controller reads ground truth")
         return tuple(labels)
 

@@ -10,18 +10,21 @@ import sys
 import threading
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from multiprocessing.sharedctypes import RawValue
 from typing import Any, Self
 
 from orchestrator.batch.job import Job, execute
+from orchestrator.batch.printed import Printed
 from orchestrator.master.black_box import BlackBox
-from orchestrator.master.instance import failure_text
+from orchestrator.master.instance import LOG_LINES_KEPT, MAX_LOG_LINE, failure_text
 from orchestrator.master.master import Master
 from orchestrator.results.run import RunResult
 
 CONTEXT: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
 EXIT_GRACE = 2.0  # s for a worker to free its FMUs
+WATCH_INTERVAL = 1.0  # s; a dead worker's pipe stays open while a program that its FMU started lives on
 
 
 def local_cores() -> int:
@@ -35,15 +38,18 @@ def _exit_with_parent() -> None:
         os._exit(1)
 
 
-def _serve(connection: Connection, box: BlackBox) -> None:
+def _serve(connection: Connection, box: BlackBox, printed: Printed) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends us
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
+    printed.redirect()
     master = Master(box)
     while job := connection.recv():
         box.started = time.monotonic()
         try:
-            connection.send(execute(master, job))
+            result = execute(master, job)
+            sys.stdout.flush()
+            connection.send(result)
         except OSError as error:  # a full disk, say, which is no fault of the run
             connection.send(error)
     master.close()
@@ -53,20 +59,35 @@ class _Worker:
     def __init__(self) -> None:
         self.box: BlackBox = RawValue(BlackBox)
         self.connection, far_end = CONTEXT.Pipe()
-        self.process = CONTEXT.Process(target=_serve, args=(far_end, self.box), daemon=True)
+        self.printed = Printed()
+        self.process = CONTEXT.Process(target=_serve, args=(far_end, self.box, self.printed), daemon=True)
         self.process.start()
         far_end.close()
 
     def begin(self, job: Job) -> None:
         self.box.clear()
         self.box.started = 0.0
-        self.connection.send(job)
+        with suppress(ConnectionError):  # its death is then this job's result
+            self.connection.send(job)
 
     def time_left(self, timeout: float) -> float:
         return timeout - (time.monotonic() - self.box.started) if self.box.started else timeout
 
     def result(self, job: Job, timeout: float) -> RunResult | None:
         """None while it is still at work."""
+        self.printed.drain()
+        result = self._answer(job, timeout)
+        if result and (text := self.printed.take()):
+            if result.status == "error":
+                lines = [line[:MAX_LOG_LINE] for line in text.splitlines() if line.strip()][-LOG_LINES_KEPT:]
+                result.message = "\n  printed: ".join([result.message or "", *lines])
+            if job.folder:
+                result.log = job.trace.removesuffix(".csv") + ".log"
+                (job.folder / result.log).write_text(text, encoding="utf-8")
+        return result
+
+    def _answer(self, job: Job, timeout: float) -> RunResult | None:
+        is_alive = self.process.is_alive()
         if self.connection.poll():
             try:
                 answer: RunResult | OSError = self.connection.recv()
@@ -75,6 +96,8 @@ class _Worker:
             if isinstance(answer, OSError):
                 raise answer
             return answer
+        if not is_alive:
+            return self._lost(job, self._cause_of_death())
         if self.time_left(timeout) <= 0:
             return self._lost(job, f"had not returned at the timeout of {timeout:g} s")
         return None
@@ -87,7 +110,8 @@ class _Worker:
         )
 
     def _lost(self, job: Job, what: str) -> RunResult:
-        self.kill()
+        self.process.kill()
+        self.process.join()
         if self.box.member < 0:
             return job.failed(f"the worker {what}")
         name = job.plan.layout.members[self.box.member].name
@@ -95,7 +119,7 @@ class _Worker:
         return job.failed(f"at t = {self.box.time:g} s, {cause}")
 
     def retire(self) -> None:
-        if self.process.is_alive():
+        with suppress(ConnectionError):
             self.connection.send(None)
             self.process.join(EXIT_GRACE)
         self.kill()
@@ -104,6 +128,7 @@ class _Worker:
         self.process.kill()
         self.process.join()
         self.connection.close()
+        self.printed.close()
 
 
 class Workers:
@@ -137,7 +162,8 @@ class Workers:
 
     def _finished(self) -> Iterator[tuple[int, RunResult]]:
         patience = min(worker.time_left(self._timeout) for worker in self._busy)
-        wait([worker.connection for worker in self._busy], max(patience, 0.0))
+        pipes = [pipe for worker in self._busy for pipe in (worker.connection, worker.printed.reader)]
+        wait(pipes, min(max(patience, 0.0), WATCH_INTERVAL))
         for worker, (index, job) in list(self._busy.items()):
             if result := worker.result(job, self._timeout):
                 del self._busy[worker]

@@ -69,20 +69,26 @@ def build_fmu(
             capacity=capacity,
             guid=uuid.UUID(content_hash[:32]),
         )
-        files = _run_pythonfmu(f"{component.name}_{content_hash[:16]}.py", entry, resources)
+        files = run_pythonfmu(f"{component.name}_{content_hash[:16]}.py", entry, resources)
         files["documentation/index.html"] = as_html(component.name, page).encode()
         write_archive(target, with_loader(files, component.name))
     return target
 
 
-def _sources(component: Component) -> Files:
-    """The component's own code and all the shared code."""
-    components = {other.folder for other in COMPONENTS.values()}
-    own = Path(inspect.getfile(component.model)).parent
+def shared_sources() -> Files:
+    """The code that belongs to no one component."""
+    components = {component.folder for component in COMPONENTS.values()}
     paths = {path.relative_to(SOURCES): path for path in SOURCES.rglob("*.py")}
-    chosen = {name: path for name, path in paths.items() if name.parts[0] not in components}
-    chosen |= {path.relative_to(own.parent): path for path in own.rglob("*.py")}
-    return {name.as_posix(): path.read_bytes() for name, path in chosen.items()}
+    return {
+        name.as_posix(): path.read_bytes() for name, path in paths.items() if name.parts[0] not in components
+    }
+
+
+def _sources(component: Component) -> Files:
+    own = Path(inspect.getfile(component.model)).parent
+    return shared_sources() | {
+        path.relative_to(own.parent).as_posix(): path.read_bytes() for path in own.rglob("*.py")
+    }
 
 
 def _changed_values(
@@ -101,7 +107,7 @@ def _changed_values(
     return {name: typed[name] for name in settable if name in typed and typed[name] != settable[name].start}
 
 
-def _run_pythonfmu(entry_name: str, entry: str, resources: Files) -> Files:
+def run_pythonfmu(entry_name: str, entry: str, resources: Files) -> Files:
     with TemporaryDirectory(prefix="ncapsim-build-") as temporary:
         folder = Path(temporary)
         for name, content in {**resources, entry_name: entry.encode()}.items():

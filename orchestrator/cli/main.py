@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import fmus
-from orchestrator.cli import build, compare, export, listing, report, run, scenario, score, sweep
+from orchestrator.cli import build, check, compare, export, listing, new, report, run, scenario, score, sweep
 from orchestrator.errors import FmuError, InputError
 
 app = typer.Typer(
@@ -21,6 +21,8 @@ app.command("sweep")(sweep.sweep)
 app.command("report")(report.report)
 app.command("compare")(compare.compare)
 app.command("build")(build.build)
+app.command("new")(new.new)
+app.command("check")(check.check)
 app.add_typer(export.app, name="export")
 app.command("scenario")(scenario.write_scenario)
 app.command("schema")(scenario.write_schema)

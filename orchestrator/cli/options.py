@@ -26,7 +26,8 @@ VehicleName = Annotated[
 ]
 Step = Annotated[float, Option("--step", metavar="S", help="Communication step, in seconds.")]
 Controller = Annotated[
-    str | None, Option("--controller", metavar="X.fmu", help="Your controller, in place of the reference.")
+    str | None,
+    Option("--controller", metavar="X.fmu|X.py", help="Your controller, in place of the reference."),
 ]
 Fmus = Annotated[
     list[str] | None,

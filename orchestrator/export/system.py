@@ -13,9 +13,9 @@ from orchestrator.building.start_values import takes_start_values, with_start_va
 from orchestrator.files import replacing, write_text
 from orchestrator.guests.guest import Guest, Link
 from orchestrator.master.archive import open_fmu
+from orchestrator.master.guest_stepper import idle_value
 from orchestrator.master.layout import Layout, Member
 from orchestrator.master.plan import Plan
-from orchestrator.master.steppers import idle_value
 
 WIRES_FILE = "wires.csv"
 

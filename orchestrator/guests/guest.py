@@ -1,10 +1,27 @@
 """Another maker's FMU, with its map resolved."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from fmus.fmi.variables import Kind, Value
 from orchestrator.guests.map_file import BetweenRuns
+
+# What no car could know of the test that it is in.
+GROUND_TRUTH = (
+    "objects.",
+    "monitor.",
+    "driver.phase",
+    "driver.station",
+    "driver.lateral_error",
+    "driver.departure",
+)
+MAX_NAMES_NOTED = 10
+
+
+def listed(names: Sequence[str]) -> str:
+    more = len(names) - MAX_NAMES_NOTED
+    return ", ".join(names[:MAX_NAMES_NOTED]) + (f" and {more} more" if more > 0 else "")
 
 
 @dataclass(frozen=True)
@@ -18,6 +35,8 @@ class Link:
     offset: float = 0.0
     when_empty: float | None = None
     unit: str = ""  # of an output's signal
+    must_be_exact: bool = False  # a change of type that the map did not ask for may round nothing
+    change: str = ""  # the conversion, in words
 
     def carried(self, value: Value) -> Value:
         if isinstance(value, str):
@@ -42,6 +61,24 @@ class Guest:
     unwired: tuple[str, ...]  # inputs that keep their start values
     step: float | None
     between_runs: BetweenRuns
+    asks_for: tuple[str, ...]  # instances that it reads: a sensor among them is wired in every test
+    lacks: tuple[str, ...]  # outputs of its role that another FMU reads, and that it does not give
+    objects: int | None  # how many it has room for, if it must have room for all
+    slots: int | None
+
+    @property
+    def ground_truth(self) -> list[str]:
+        return [link.signal for link in self.inputs + self.parameters if link.signal.startswith(GROUND_TRUTH)]
+
+    @property
+    def notes(self) -> Iterator[str]:
+        if self.unwired:
+            yield f"not wired, so left at their start values: {listed(self.unwired)}"
+        if self.lacks and self.instance != "controller":  # whose lack each test reports
+            yield f"not given, so other FMUs read their defaults: {listed(self.lacks)}"
+
+    def takes(self, parameter: str) -> bool:
+        return any(link.signal == parameter for link in self.parameters)
 
     def gives(self, output: str) -> bool:
         return any(link.signal == f"{self.instance}.{output}" for link in self.outputs)

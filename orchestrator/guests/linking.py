@@ -1,119 +1,86 @@
-"""Resolves a guest FMU's variables and its map against the bench, checking each type and unit."""
+"""Resolves a guest FMU's variables and its map against the bench."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from fmus.fmi.variables import Capacity, Causality, Value, Variable
-from orchestrator.building.components import CONTROLLER, DRIVER, EGO, OBJECTS, SENSOR, Component
-from orchestrator.errors import InputError, unknown
+from fmus.fmi.variables import Causality, Value, Variable
+from orchestrator.building.components import COMPONENTS, CONTROLLER, MONITOR, OBJECTS, SENSOR, Component
+from orchestrator.errors import InputError, nearest, unknown
 from orchestrator.files import load
+from orchestrator.guests.bench import Bench
+from orchestrator.guests.conversion import link_for
 from orchestrator.guests.guest import Guest, Link
 from orchestrator.guests.map_file import BetweenRuns, MapFile, Tie
+from orchestrator.guests.python_controller import as_fmu, is_python
 from orchestrator.master.archive import Archive, open_fmu
-from orchestrator.master.roles import ROLES, declaration, declared, role_of
-from orchestrator.units import Unit, conversion, unit_named
+from orchestrator.master.roles import index_in, role_of
 from orchestrator.values import checked
-
-# Without these, what the other FMUs work out would be wrong and still look right.
-ESSENTIAL_OUTPUTS = {
-    EGO: ("x", "y", "yaw", "vx", "ax"),
-    SENSOR: ("det[1].id", "det[1].distance"),
-    OBJECTS: ("obj[1].x", "obj[1].y", "obj[1].yaw", "obj[1].visible"),
-    CONTROLLER: (),
-    DRIVER: (),
-}
-SI_BASES = ("kg", "m", "s", "A", "K", "mol", "cd", "rad")
-
-
-class Bench:
-    """The names that a guest may use: those of our roles, of the sensors and of the added FMUs."""
-
-    def __init__(self, sensors: Collection[str], added: Mapping[str, Archive]) -> None:
-        self.instances = [*ROLES, *sensors]
-        self.added = added
-
-    def find(self, name: str, causality: Causality) -> Variable | None:
-        instance, _, local = name.partition(".")
-        if instance in self.added:
-            variable = self.added[instance].variables.get(local)
-        else:
-            variable = declaration(role_of(instance), local) if instance in self.instances else None
-        return variable if variable and variable.causality == causality else None
-
-    def names(self, causality: Causality) -> list[str]:
-        tables = {instance: declared(role_of(instance), Capacity(1, 1)) for instance in self.instances}
-        tables |= {instance: archive.variables for instance, archive in self.added.items()}
-        return [
-            f"{instance}.{name}"
-            for instance, variables in tables.items()
-            for name, variable in variables.items()
-            if variable.causality == causality
-        ]
-
-    def get(self, name: str, causality: Causality) -> Variable:
-        if variable := self.find(name, causality):
-            return replace(variable, name=name)
-        what = "signal" if causality == "output" else causality
-        raise ValueError(unknown(f"bench {what}", name, self.names(causality)))
 
 
 def link_guests(fmus: Mapping[str, Path], maps: Mapping[str, Path], sensors: Collection[str]) -> list[Guest]:
     """`fmus` and `maps` are by instance. One that is named like no role and no sensor is added."""
-    archives = {instance: open_fmu(path) for instance, path in fmus.items()}
-    added = {name: archive for name, archive in archives.items() if name not in ROLES and name not in sensors}
-    bench = Bench(sensors, added)
-    return [Linker(name, archive, maps.get(name), bench).guest() for name, archive in archives.items()]
+    archives = {instance: open_fmu(as_fmu(path)) for instance, path in fmus.items()}
+    bench = Bench(sensors, archives)
+    guests = [Linker(name, archive, maps.get(name), bench).guest() for name, archive in archives.items()]
+    read = [link.signal for guest in guests for link in guest.inputs]
+    read += [v.name for name, v in bench.variables("input").items() if name.partition(".")[0] not in fmus]
+    for guest in guests:
+        if guest.unwired and is_python(fmus[guest.instance]):
+            sensor = guest.unwired[0].partition(".")[0]
+            raise InputError(f"{fmus[guest.instance]}: car.{sensor}: {unknown('sensor', sensor, sensors)}")
+        is_unread = not guest.feeds and not any(signal.startswith(f"{guest.instance}.") for signal in read)
+        if guest.is_added and is_unread and nearest(guest.instance, bench.instances):
+            raise InputError(f"--fmu: {unknown('instance', guest.instance, bench.instances)}")
+    return [replace(guest, lacks=_lacking(guest, read)) for guest in guests]
 
 
-def check_usable(guest: Guest) -> None:
-    """Refuse a guest that could only give a meaningless result."""
-    advice = f"see `ncapsim check {guest.fmu.name}` and give a map with --map"
-    if guest.unwired and not guest.inputs:
-        raise InputError(
-            f"{guest.fmu}: none of its inputs is wired ({', '.join(guest.unwired[:5])}); {advice}"
-        )
-    if guest.is_added:
-        return
-    if not guest.outputs:
-        raise InputError(f"{guest.fmu}: it gives none of the signals of '{guest.instance}'; {advice}")
-    if missing := [name for name in ESSENTIAL_OUTPUTS[role_of(guest.instance)] if not guest.gives(name)]:
-        raise InputError(f"{guest.fmu}: as '{guest.instance}' it must give {', '.join(missing)}; {advice}")
+def _lacking(guest: Guest, read: Iterable[str]) -> tuple[str, ...]:
+    prefix = f"{guest.instance}."
+    wanted = dict.fromkeys(name.removeprefix(prefix) for name in read if name.startswith(prefix))
+    return tuple(name for name in wanted if index_in(name) in (None, 1) and not guest.gives(name))
 
 
 class Linker:
     def __init__(self, instance: str, archive: Archive, map_path: Path | None, bench: Bench) -> None:
-        self.instance = instance
-        self.archive = archive
-        self.map_path = map_path
-        self.map = load(MapFile, map_path) if map_path else MapFile()
-        self.bench = bench
-        self.role: Component | None = None if instance in bench.added else role_of(instance)
-        self.constants: dict[str, Value] = {}
+        self._instance = instance
+        self._archive = archive
+        self._map_path = map_path
+        self._map = load(MapFile, map_path) if map_path else MapFile()
+        self._bench = bench
+        self._role: Component | None = None if instance in bench.added else role_of(instance)
+        self._is_bench_part = archive.is_ours and archive.description.modelName in COMPONENTS
+        self._constants: dict[str, Value] = {}
 
     def guest(self) -> Guest:
-        if self.role and self.role not in ESSENTIAL_OUTPUTS:
-            raise InputError(
-                f"{self.archive.path}: the {self.instance} judges the run and cannot be replaced"
-            )
-        inputs = self._incoming("input", self.map.inputs)
-        parameters = self._incoming("parameter", self.map.parameters)
-        feeds = self._feeds()
-        given = {link.variable for link in inputs} | self.constants.keys()
+        if self._role == MONITOR:
+            raise InputError(f"{self._archive.path}: the monitor judges the run and cannot be replaced")
+        inputs = self._incoming("input", self._map.inputs)
+        parameters = self._incoming("parameter", self._map.parameters)
+        outputs, feeds = tuple(self._outputs()), self._feeds()
+        given = {link.variable for link in inputs} | self._constants.keys()
+        signals = [link.signal for link in inputs + outputs]
+        sources = {link.signal.partition(".")[0] for link in inputs + parameters} - {self._instance}
+        sees_all = self._is_bench_part or self._role in (SENSOR, OBJECTS)
         return Guest(
-            instance=self.instance,
-            fmu=self.archive.path,
-            sha256=self.archive.sha256,
-            is_added=self.role is None,
+            instance=self._instance,
+            fmu=self._archive.path,
+            sha256=self._archive.sha256,
+            is_added=self._role is None,
             inputs=inputs,
-            outputs=(*self._outputs(), *feeds.values()),
+            outputs=(*outputs, *feeds.values()),
             parameters=parameters,
             feeds=tuple((target, link.signal) for target, link in feeds.items()),
-            constants=tuple(self.constants.items()),
-            unwired=tuple(name for name in self._own("input") if name not in given),
-            step=self.map.step or self._fixed_step(),
-            between_runs=self.map.between_runs or self._between_runs(),
+            constants=tuple(self._constants.items()),
+            unwired=tuple(name for name in self._archive.with_causality("input") if name not in given),
+            step=self._map.step or self._fixed_step(),
+            between_runs=self._between_runs(),
+            # One of our six gets the sensors that it gets when built in.
+            asks_for=() if self._is_bench_part else tuple(sorted(sources)),
+            lacks=(),
+            objects=_room(signals, ".obj[") if sees_all else None,
+            slots=_room(signals, ".det[") if self._is_bench_part else None,
         )
 
     @contextmanager
@@ -121,146 +88,103 @@ class Linker:
         try:
             yield
         except ValueError as error:
-            in_map = key in getattr(self.map, table)
-            place = f"{self.map_path}: {table}.{key}" if in_map else f"{self.archive.path}: {key}"
+            in_map = key in getattr(self._map, table)
+            place = f"{self._map_path}: {table}.{key}" if in_map else f"{self._archive.path}: {key}"
             raise InputError(f"{place}: {error}") from None
 
-    def _own(self, causality: Causality) -> dict[str, Variable]:
-        return {name: v for name, v in self.archive.variables.items() if v.causality == causality}
-
-    def _own_variable(self, name: str | None, causality: Causality) -> Variable:
-        variable = self.archive.variables.get(name or "")
-        if variable is None or variable.causality != causality:
-            raise ValueError(
-                unknown(f"{causality} of {self.archive.path.name}", name or "", self._own(causality))
-            )
+    def _own(self, name: str, causality: Causality) -> Variable:
+        variable = self._archive.variables.get(name)
+        file = self._archive.path.name
+        if variable is None:
+            raise ValueError(unknown(f"{causality} of {file}", name, self._archive.with_causality(causality)))
+        if variable.causality != causality:
+            raise ValueError(f"{name} is among the {variable.causality}s of {file}, not its {causality}s")
         return variable
 
     def _incoming(self, causality: Causality, mapped: Mapping[str, Tie]) -> tuple[Link, ...]:
         by_name = {
             name: Tie.model_validate({"from": namesake})
-            for name in self._own(causality)
+            for name in self._archive.with_causality(causality)
             if (namesake := self._namesake(name, causality))
         }
         links = []
         for name, tie in (by_name | dict(mapped)).items():
             with self._at(f"{causality}s", name):
-                own = self._own_variable(name, causality)
+                own = self._own(name, causality)
                 if tie.source is None:
-                    self.constants[name] = self._constant(own, tie.value)
+                    self._constants[name] = _constant(own, tie.value)
                     continue
-                source = self.bench.get(tie.source, "output" if causality == "input" else "parameter")
+                source = self._bench.get(tie.source, "output" if causality == "input" else "parameter")
                 if tie.when_empty is not None and ".det[" not in tie.source:
                     raise ValueError("when_empty is for a signal of a detection slot")
-                gain, offset = self._scale(tie, source, own, own)
-                links.append(Link(name, tie.source, own.kind, gain, offset, tie.when_empty))
+                links.append(link_for(self._archive, tie, own, source, tie.source))
         return tuple(links)
 
     def _namesake(self, name: str, causality: Causality) -> str | None:
         if causality == "input":  # a misspelt signal is then refused, not left unwired
             instance, dot, _ = name.partition(".")
-            return name if dot and instance in (*self.bench.instances, *self.bench.added) else None
+            return name if dot and instance in (*self._bench.instances, *self._bench.added) else None
         # A controller's tuning is its own, even where our controller uses the same word.
-        own_role = [f"{self.instance}.{name}"] if self.role not in (None, CONTROLLER) else []
-        return next((source for source in (name, *own_role) if self.bench.find(source, "parameter")), None)
-
-    @staticmethod
-    def _constant(own: Variable, value: Value | None) -> Value:
-        try:
-            return checked(own, value)
-        except ValueError as error:
-            raise ValueError(f"the value {error}") from None
+        own_role = [f"{self._instance}.{name}"] if self._role not in (None, CONTROLLER) else []
+        return next((source for source in (name, *own_role) if self._bench.find(source, "parameter")), None)
 
     def _outputs(self) -> Iterator[Link]:
-        own = {name: v for name, v in self._own("output").items() if v.kind != "String"}
-        if self.role is None:
-            if self.map.outputs:
+        own = {name: v for name, v in self._archive.with_causality("output").items() if v.kind != "String"}
+        prefix = f"{self._instance}."
+        if self._role is None:
+            if self._map.outputs:
                 raise InputError(
-                    f"{self.map_path}: outputs: '{self.instance}' takes the place of none of our FMUs, so its "
+                    f"{self._map_path}: outputs: '{self._instance}' takes the place of none of our FMUs, so its "
                     "outputs keep their own names; use [feeds] to wire one to an input of ours"
                 )
-            yield from (Link(name, f"{self.instance}.{name}", v.kind, unit=v.unit) for name, v in own.items())
+            yield from (Link(name, prefix + name, v.kind, unit=v.unit) for name, v in own.items())
             return
-        prefix = f"{self.instance}."
         ties = {
             name.removeprefix(prefix): (name, Tie.model_validate({"from": name}))
             for name in own
-            if self.bench.find(prefix + name.removeprefix(prefix), "output")
+            if self._bench.find(prefix + name.removeprefix(prefix), "output")
         }
-        ties |= {key.removeprefix(prefix): (key, tie) for key, tie in self.map.outputs.items()}
+        ties |= {key.removeprefix(prefix): (key, tie) for key, tie in self._map.outputs.items()}
         for local, (key, tie) in ties.items():
             with self._at("outputs", key):
-                yield self._outgoing(tie, self.bench.get(prefix + local, "output"), prefix + local)
+                yield self._outgoing(tie, self._bench.get(prefix + local, "output"), prefix + local)
 
     def _feeds(self) -> dict[str, Link]:
         links = {}
-        for target, tie in self.map.feeds.items():
+        for target, tie in self._map.feeds.items():
             with self._at("feeds", target):
-                links[target] = self._outgoing(
-                    tie, self.bench.get(target, "input"), f"{self.instance}.{target}"
-                )
+                if target.startswith("monitor."):
+                    raise ValueError("the monitor judges from ground truth, and cannot be fed")
+                fed = self._bench.get(target, "input")
+                links[target] = self._outgoing(tie, fed, f"{self._instance}.{target}")
         return links
 
     def _outgoing(self, tie: Tie, target: Variable, signal: str) -> Link:
         if tie.source is None or tie.when_empty is not None:
             raise ValueError("value and when_empty are for the FMU's inputs; name one of its outputs")
-        own = self._own_variable(tie.source, "output")
-        return Link(own.name, signal, target.kind, *self._scale(tie, own, target, own), unit=target.unit)
-
-    def _scale(self, tie: Tie, source: Variable, target: Variable, own: Variable) -> tuple[float, float]:
-        """The gain and offset from source to target, one of which is the FMU's `own`."""
-        if source.kind != target.kind and (source.kind, target.kind) != ("Integer", "Real"):
-            clash = (
-                f"the type does not fit: {source.name} is {source.kind} and {target.name} is {target.kind}"
-            )
-            if "String" in (source.kind, target.kind):
-                raise ValueError(clash)
-            if not tie.convert:
-                raise ValueError(f"{clash}; if that is meant, add convert = true to its entry in the map")
-        bench = target if own is source else source
-        own_unit = own.unit or tie.unit
-        if own.unit and tie.unit and own.unit != tie.unit and not self._same_unit(own.unit, tie.unit):
-            raise ValueError(
-                f"the map gives the unit {tie.unit}, but the FMU says {own.name} is in {own.unit}"
-            )
-        if not own_unit or not bench.unit or own_unit == bench.unit:
-            return tie.gain, tie.offset
-        units = self._unit(own_unit), unit_named(bench.unit)
-        change = conversion(*units) if own is source else conversion(*reversed(units))
-        if change is None:
-            raise ValueError(
-                f"the unit does not fit: {own.name} is in {own_unit} and {bench.name} in {bench.unit}"
-            )
-        return tie.gain * change[0], tie.gain * change[1] + tie.offset
-
-    def _same_unit(self, stated: str, mapped: str) -> bool:
-        try:
-            change = conversion(self._unit(stated), unit_named(mapped))
-        except ValueError:
-            return False
-        return change is not None and abs(change[0] - 1) < 1e-3
-
-    def _unit(self, name: str) -> Unit:
-        """The FMU's own definition if it has one; else the usual meaning of the name."""
-        for unit in self.archive.description.unitDefinitions:
-            base = unit.baseUnit
-            if (
-                unit.name == name
-                and base
-                and (exponents := {b: getattr(base, b) for b in SI_BASES if getattr(base, b)})
-            ):
-                return Unit(exponents, base.factor, base.offset)
-        return unit_named(name)
+        return link_for(self._archive, tie, self._own(tie.source, "output"), target, signal)
 
     def _fixed_step(self) -> float | None:
-        description = self.archive.description
-        step = description.coSimulation.fixedInternalStepSize
-        if not step and not description.coSimulation.canHandleVariableCommunicationStepSize:
-            step = description.defaultExperiment and description.defaultExperiment.stepSize
-        return float(step) or None if step else None
+        offers, experiment = (
+            self._archive.description.coSimulation,
+            self._archive.description.defaultExperiment,
+        )
+        step = offers.fixedInternalStepSize
+        if not step and experiment and not offers.canHandleVariableCommunicationStepSize:
+            step = experiment.stepSize
+        return float(step) if step and float(step) > 0 else None
 
     def _between_runs(self) -> BetweenRuns:
-        if self.archive.description.coSimulation.canBeInstantiatedOnlyOncePerProcess:
-            return "process"
-        # Many FMUs fail at a reset or keep state through it. pythonfmu's do not, but fail when made often.
-        return "reset" if self.archive.is_pythonfmu else "instantiate"
+        # Many FMUs keep state in static variables, through a reset and even into a new instance.
+        return self._map.between_runs or ("reset" if self._archive.is_ours else "process")
+
+
+def _constant(own: Variable, value: Value | None) -> Value:
+    try:
+        return checked(own, value)
+    except ValueError as error:
+        raise ValueError(f"the value {error}") from None
+
+
+def _room(signals: Iterable[str], array: str) -> int | None:
+    return max((index_in(signal) or 0 for signal in signals if array in signal), default=None)

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from fmus.fmi.variables import Value
+from orchestrator.errors import nearest
 from orchestrator.files import AnyCase, Format, Section
 
 BetweenRuns = Literal["reset", "instantiate", "process"]
@@ -20,8 +21,10 @@ class Tie(Section):
     unit: str | None = None
     """The unit of the FMU's variable, if the FMU states none."""
     gain: float = 1.0
+    """A factor: -1 turns the sign."""
     offset: float = 0.0
-    when_empty: float | None = None
+    """Added last, in the unit of the end that receives."""
+    when_empty: bool | float | None = None
     """An input's value, in the FMU's unit, while its slot has no detection."""
     convert: bool = False
     """Allow a change of type: numbers are rounded to integers, and all but 0 are true."""
@@ -37,6 +40,10 @@ class Tie(Section):
 
 def _short_form(entry: Any) -> Any:
     if isinstance(entry, dict):
+        if entry and not any(nearest(key, ("from", "value", *Tie.model_fields)) for key in entry):
+            raise ValueError(
+                'give from or value; a name with dots needs quotes, as in "Bus.Speed" = "ego.vx"'
+            )
         return entry
     return {"from": entry} if isinstance(entry, str) else {"value": entry}
 

@@ -4,6 +4,7 @@ import ctypes
 import os
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -14,11 +15,12 @@ from fmpy.logging import addLoggerProxy
 
 from fmus.fmi.variables import Value
 from orchestrator.errors import FmuError
+from orchestrator.master import stock_pythonfmu
 from orchestrator.master.archive import Archive
 
 LOG_LINES_KEPT = 5
 MAX_LOG_LINE = 500
-WARNING = 1
+WARNING, FATAL = 1, 4
 STATUS_NAMES = {2: "discard (it ended early)", 3: "error", 4: "fatal", 5: "pending"}
 
 OnLog = Callable[[str], None] | None
@@ -34,6 +36,35 @@ def _library(path: str) -> ctypes.CDLL:
     return ctypes.CDLL(path)
 
 
+class _Absent:
+    """Stands for a function that a library leaves out, as many do with those that they do not support."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def __call__(self, *_arguments: Any) -> None:
+        raise NotImplementedError(self.name)
+
+
+class _Lenient:
+    """FMPy looks up every function of the standard when it loads a library."""
+
+    dll: Any
+
+    def _loadFunctions(self) -> None:  # noqa: N802
+        for name in dir(self):
+            if name.startswith(("fmi2", "fmi3")) and not hasattr(self.dll, name):
+                setattr(self.dll, name, _Absent(name))
+        super()._loadFunctions()  # type: ignore[misc]
+
+
+# FMPy takes the version from the start of the class's name.
+class FMU2Slave(_Lenient, fmi2.FMU2Slave): ...  # type: ignore[misc]
+
+
+class FMU3Slave(_Lenient, fmi3.FMU3Slave): ...  # type: ignore[misc]
+
+
 class Instance:
     """The calls that both versions share. `instantiate` picks the subclass."""
 
@@ -46,6 +77,8 @@ class Instance:
         self._on_log = on_log
         self.name = name
         self.log: deque[str] = deque(maxlen=LOG_LINES_KEPT)
+        self._given: dict[str, Value] = {}
+        self._is_lost = False  # after a fatal status, FMI allows no further call
 
     def _load(self, slave: Any) -> None:
         description = self.archive.description
@@ -63,7 +96,7 @@ class Instance:
             os.chdir(working_folder)  # FMPy stays in the library's folder when loading fails
 
     def _note(self, message: bytes | None) -> None:
-        line = " ".join((message or b"").decode(errors="replace").split())[-MAX_LOG_LINE:]
+        line = " ".join((message or b"").decode(errors="replace").split())[:MAX_LOG_LINE]
         self.log.append(line)
         if self._on_log:
             self._on_log(line)
@@ -71,17 +104,27 @@ class Instance:
     def failure(self, what: str) -> FmuError:
         return FmuError(failure_text(self.name, self.archive.path, what, list(self.log)))
 
+    def bad_status(self, status: int, function: str) -> FmuError:
+        self._is_lost = status == FATAL
+        return self.failure(f"returned {STATUS_NAMES.get(status, status)} from {function}")
+
     def call(self, method: str, *arguments: Any, **options: Any) -> Any:
         """Call one of FMPy's methods."""
+        if self._is_lost:
+            raise self.failure("cannot be called once it is freed or has had a fatal error")
         try:
             return getattr(self.fmu, method)(*arguments, **options)
         except FMICallException as error:
-            status = STATUS_NAMES.get(error.status, error.status)
-            raise self.failure(f"returned {status} from {error.function}") from None
+            raise self.bad_status(error.status, error.function) from None
+        except NotImplementedError as error:
+            raise self.failure(f"has no function {error}") from None
 
     def function(self, name: str) -> Any:
         """A bare FMI function, for ready-made ctypes arguments. It skips FMPy's conversions."""
-        return _library(self.fmu.dll._name)[self.prefix + name]
+        try:
+            return _library(self.fmu.dll._name)[self.prefix + name]
+        except AttributeError:
+            raise self.failure(f"has no function {self.prefix}{name}") from None
 
     def accessor(self, fmi_type: str) -> str:
         """The type's name in the names of its get and set functions."""
@@ -91,29 +134,44 @@ class Instance:
         """numpy's name for the C type of those functions."""
         raise NotImplementedError
 
-    def _by_accessor(self, names: Iterable[str]) -> dict[str, dict[str, int]]:
-        groups: dict[str, dict[str, int]] = defaultdict(dict)
+    def by_accessor(self, names: Iterable[str]) -> dict[str, list[str]]:
+        groups: dict[str, list[str]] = defaultdict(list)
         for name in names:
-            fmi_type, reference = self.archive.addresses[name]
-            groups[self.accessor(fmi_type)][name] = reference
+            groups[self.accessor(self.archive.addresses[name].fmi_type)].append(name)
         return groups
 
+    def given(self, names: Iterable[str]) -> list[Value]:
+        """The values last set, else the start values. An array is set whole, so its other elements need them."""
+        return [self._given.get(name, self.archive.variables[name].start) for name in names]
+
     def set(self, values: Mapping[str, Value]) -> None:
-        for accessor, references in self._by_accessor(values).items():
-            self.call(f"set{accessor}", list(references.values()), [values[name] for name in references])
+        self._given.update(values)
+        for accessor, names in self.by_accessor(values).items():
+            references, elements = self.archive.transfer(names)
+            self.call(f"set{accessor}", references, self.given(elements))
 
     def get(self, names: Iterable[str]) -> dict[str, Value]:
         values: dict[str, Value] = {}
-        for accessor, references in self._by_accessor(names).items():
-            for name, value in zip(
-                references, self.call(f"get{accessor}", [*references.values()]), strict=True
-            ):
-                text_or_number = value.decode(errors="replace") if isinstance(value, bytes) else value
-                values[name] = bool(value) if accessor == "Boolean" else text_or_number
+        for accessor, group in self.by_accessor(names).items():
+            references, elements = self.archive.transfer(group)
+            count = [len(elements)] if self.prefix == "fmi3" else []
+            found = dict(zip(elements, self.call(f"get{accessor}", references, *count), strict=True))
+            for name in group:
+                value = (
+                    found[name].decode(errors="replace") if isinstance(found[name], bytes) else found[name]
+                )
+                values[name] = bool(value) if accessor == "Boolean" else value
         return values
 
-    def initialise(self, values: Mapping[str, Value]) -> None:
+    def enter_initialisation(self, values: Mapping[str, Value]) -> None:
         raise NotImplementedError
+
+    def exit_initialisation(self) -> None:
+        self.call("exitInitializationMode")
+
+    def initialise(self, values: Mapping[str, Value]) -> None:
+        self.enter_initialisation(values)
+        self.exit_initialisation()
 
     def step(self, time: float, duration: float) -> None:
         raise NotImplementedError
@@ -133,10 +191,13 @@ class Instance:
 
     def reset(self) -> None:
         self.log.clear()
+        self._given.clear()
         self.call("reset")
 
     def free(self) -> None:
-        getattr(self.fmu, f"{self.prefix}FreeInstance")(self.fmu.component)
+        if not self._is_lost:
+            self.call(f"{self.prefix}FreeInstance", self.fmu.component)
+            self._is_lost = True
 
 
 class Fmi2Instance(Instance):
@@ -145,25 +206,26 @@ class Fmi2Instance(Instance):
 
     def __init__(self, archive: Archive, name: str, on_log: OnLog) -> None:
         super().__init__(archive, name, on_log)
-        self._load(fmi2.FMU2Slave)
+        self._load(FMU2Slave)
         self.fmu.callbacks = _fmi2_callbacks(self)
-        self.fmu.component = self.fmu.fmi2Instantiate(
-            name.encode(),
-            fmi2.fmi2CoSimulation,
-            archive.description.guid.encode(),
-            self._resource_uri().encode(),
-            ctypes.byref(self.fmu.callbacks),
-            False,
-            archive.is_pythonfmu,  # which drops even fatal messages unless logging is on
-        )
+        resources = archive.folder / "resources"
+        uri = stock_pythonfmu.resource_uri(resources) if archive.is_bare_pythonfmu else resources.as_uri()
+        is_stock = archive.is_pythonfmu and not archive.is_ours
+        with stock_pythonfmu.own_modules(archive) if is_stock else nullcontext():
+            self.fmu.component = self.call(
+                "fmi2Instantiate",
+                name.encode(),
+                fmi2.fmi2CoSimulation,
+                archive.description.guid.encode(),
+                uri.encode(),
+                ctypes.byref(self.fmu.callbacks),
+                False,
+                archive.is_pythonfmu,  # which drops even fatal messages unless logging is on
+            )
+        if archive.is_bare_pythonfmu:
+            stock_pythonfmu.guard_exit(_library(self.fmu.dll._name))
         if self.fmu.component is None:
             raise self.failure("could not be instantiated")
-
-    def _resource_uri(self) -> str:
-        resources = self.archive.folder / "resources"
-        if self.archive.is_pythonfmu and "%" not in str(resources):  # it does not decode a URI
-            return "file:///" + resources.as_posix().lstrip("/")
-        return resources.as_uri()
 
     def accessor(self, fmi_type: str) -> str:
         return "Integer" if fmi_type == "Enumeration" else fmi_type
@@ -171,11 +233,10 @@ class Fmi2Instance(Instance):
     def dtype(self, accessor: str) -> str:
         return "float64" if accessor == "Real" else "intc"
 
-    def initialise(self, values: Mapping[str, Value]) -> None:
+    def enter_initialisation(self, values: Mapping[str, Value]) -> None:
         self.call("setupExperiment", startTime=0.0)
         self.set(values)
         self.call("enterInitializationMode")
-        self.call("exitInitializationMode")
 
     def step(self, time: float, duration: float) -> None:
         self.call("doStep", time, duration)
@@ -209,7 +270,8 @@ def _fmi2_callbacks(instance: Instance) -> Any:
     callbacks.allocateMemory = fmi2.fmi2CallbackAllocateMemoryTYPE(calloc)
     callbacks.freeMemory = fmi2.fmi2CallbackFreeMemoryTYPE(free)
     callbacks.componentEnvironment = id(instance)
-    addLoggerProxy(ctypes.byref(callbacks))
+    if not instance.archive.is_bare_pythonfmu:  # whose messages are plain text, in which % means nothing
+        addLoggerProxy(ctypes.byref(callbacks))
     return callbacks
 
 
@@ -219,7 +281,7 @@ class Fmi3Instance(Instance):
 
     def __init__(self, archive: Archive, name: str, on_log: OnLog) -> None:
         super().__init__(archive, name, on_log)
-        self._load(fmi3.FMU3Slave)
+        self._load(FMU3Slave)
         try:
             self.fmu.instantiate(logMessage=lambda _environment, _status, _category, text: self._note(text))
         except Exception:  # FMPy raises the bare class
@@ -231,10 +293,9 @@ class Fmi3Instance(Instance):
     def dtype(self, accessor: str) -> str:
         return "bool" if accessor == "Boolean" else accessor.lower()
 
-    def initialise(self, values: Mapping[str, Value]) -> None:
+    def enter_initialisation(self, values: Mapping[str, Value]) -> None:
         self.set(values)
         self.call("enterInitializationMode", startTime=0.0)
-        self.call("exitInitializationMode")
 
     def step(self, time: float, duration: float) -> None:
         _event, terminate, _early, _reached = self.call("doStep", time, duration)

@@ -14,10 +14,11 @@ from orchestrator.errors import FmuError
 from orchestrator.guests.guest import Guest
 from orchestrator.master.archive import open_fmu
 from orchestrator.master.black_box import BlackBox
+from orchestrator.master.guest_stepper import GuestStepper
 from orchestrator.master.instance import Instance, instantiate
 from orchestrator.master.layout import Member, Rig, layout_of
 from orchestrator.master.plan import Plan
-from orchestrator.master.steppers import GuestStepper, OwnStepper
+from orchestrator.master.steppers import OwnStepper
 from orchestrator.master.table import SignalTable
 from orchestrator.results.trace import Trace
 
@@ -73,7 +74,9 @@ class Master:
         instances = {}
         for self._box.member, member in enumerate(plan.layout.members):
             instance = instances[member.name] = self._fresh(member, fmus[member.name])
-            instance.initialise(plan.parameters[member.name])
+            instance.enter_initialisation(plan.parameters[member.name])
+            if not isinstance(member.source, Guest):  # a guest first gets its inputs, from its stepper
+                instance.exit_initialisation()
         return instances
 
     def _fresh(self, member: Member, fmu: Path) -> Instance:
@@ -100,7 +103,7 @@ class Master:
         zeros = np.zeros_like(values)
         table.clear()
         for box.member, stepper in enumerate(steppers):
-            stepper.read()
+            stepper.begin()
         for count in range(plan.max_steps + 1):
             box.time = now.value = round(count * plan.step, 12)
             table.collect()

@@ -1,18 +1,19 @@
 """Checks the parameters of one run, and hands each instance its own."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
 from fmus.fmi.variables import Value, Variable
 from orchestrator.building.components import SENSOR
 from orchestrator.errors import InputError, unknown
-from orchestrator.guests.guest import Guest
+from orchestrator.guests.guest import Guest, Link
 from orchestrator.master.archive import open_fmu
 from orchestrator.master.layout import Rig, layout_of
 from orchestrator.master.roles import declaration, index_in
 from orchestrator.values import checked
 
 SWITCH = "controller.enabled"
+EGO_START = ("ego.start_speed", "ego.start_x", "ego.start_y", "ego.start_yaw")
 
 
 class Parameters:
@@ -26,8 +27,7 @@ class Parameters:
         self._guests_variables = {
             f"{guest.instance}.{name}": variable
             for guest in rig.guests
-            for name, variable in open_fmu(guest.fmu).variables.items()
-            if variable.causality == "parameter"
+            for name, variable in open_fmu(guest.fmu).with_causality("parameter").items()
         }
         self._values: dict[str, Value] = {}
         self._guests_values: dict[str, Value] = {}
@@ -49,22 +49,48 @@ class Parameters:
     def _find(self, name: str, must_arrive: bool) -> tuple[Variable, dict[str, Value]]:
         instance, _, local = name.partition(".")
         guest = self._guests.get(instance)
-        is_linked = guest is not None and any(link.signal == name for link in guest.parameters)
-        if name in self._guests_variables and not is_linked:
+        # A controller's tuning is its own, even where our controller uses the same word.
+        is_own = name not in self._layout.parameters or (instance == "controller" and name != SWITCH)
+        if name in self._guests_variables and (is_own or name in self._layout.copies):
             return self._guests_variables[name], self._guests_values
         if name in self._layout.parameters:
-            if (
-                guest
-                and must_arrive
-                and not (is_linked or name == SWITCH or name in self._layout.copies.values())
-            ):
-                raise ValueError(f"{name} would not reach {guest.fmu.name}; tie it in the map's [parameters]")
+            is_used = name == SWITCH or name in self._layout.copies.values()
+            if guest and must_arrive and not is_used and not guest.takes(name):
+                raise ValueError(self._unreached(name, guest))
             return self._layout.parameters[name], self._values
         if instance in self._unused and (variable := declaration(SENSOR, local)):
             return variable, {}
         if index_in(name) and not self._rig.uses(name):
             raise ValueError(f"{name} is past the scenario's {self._rig.objects} objects")
         raise ValueError(unknown("parameter", name, self._known()))
+
+    def _unreached(self, name: str, guest: Guest) -> str:
+        if guest.instance == "controller":
+            own = [known for known in self._known() if known.startswith("controller.")]
+            return f"{name} is the reference controller's; {unknown(f'parameter of {guest.fmu.name}', name, own)}"
+        return f"{name} would not reach {guest.fmu.name}; tie it in the map's [parameters]"
+
+    def check_guests(self, place: str) -> None:
+        """Refuse a run in which a guest would miss a part of the scenario."""
+        for guest in self._guests.values():
+            for fault in self._misfits(guest):
+                raise InputError(f"{place}: {fault}")
+
+    def _misfits(self, guest: Guest) -> Iterator[str]:
+        if guest.instance == "ego":
+            yield from (
+                self._unreached(name, guest)
+                for name in EGO_START
+                if self._value(name) and not guest.takes(name)
+            )
+        objects, slots = self._rig.objects, min(self._rig.objects, self._rig.capacity.slots)
+        for what, needed, room in (("objects", objects, guest.objects), ("slots", slots, guest.slots)):
+            if room is not None and room < needed:
+                yield f"{guest.fmu.name} has room for {room} {what}, and this scenario needs {needed}"
+        for target, _ in guest.feeds:
+            body, is_input, _ = target.partition(".input.")
+            if is_input and not self._values.get(f"{body}.driven_by"):
+                yield f"{guest.fmu.name} feeds {target}, but the scenario gives that object no driven_by"
 
     def _known(self) -> list[str]:
         ours = self._layout.parameters.keys() - self._layout.copies.keys()
@@ -83,7 +109,7 @@ class Parameters:
 
     @property
     def rig(self) -> Rig:
-        """A guest controller with no switch of its own is switched off by leaving it out."""
+        """A guest controller is switched off by leaving it out, whatever switches it has itself."""
         if "controller" in self._guests and not self._value(SWITCH):
             return replace(self._rig, has_controller=False)
         return self._rig
@@ -99,6 +125,9 @@ class Parameters:
         chosen = {
             name.removeprefix(prefix): v for name, v in self._guests_values.items() if name.startswith(prefix)
         }
+        if guest.instance == "controller" and SWITCH in self._values and SWITCH in self._guests_variables:
+            kind = self._guests_variables[SWITCH].kind
+            chosen["enabled"] = Link("enabled", SWITCH, kind).carried(self._values[SWITCH])
         return values | dict(guest.constants) | chosen
 
     def changed(self) -> dict[str, dict[str, Value]]:

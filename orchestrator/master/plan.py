@@ -81,6 +81,7 @@ def make_plan(scenario: Scenario, setup: Setup, source: str) -> Plan:
     parameters.update(derived, f"{source}:")
     parameters.update(scenario.set, f"{source}: set:")
     parameters.update(setup.settings, f"{setup.settings_origin}:", must_arrive=True)
+    parameters.check_guests(source)
     resolved = parameters.resolved()
     duration = float(resolved["monitor.duration"])
     if duration / setup.step > MAX_STEPS:
@@ -103,9 +104,7 @@ def _sensors(scenario: Scenario, setup: Setup) -> dict[str, SensorSpec]:
         if name not in own:
             raise ValueError(f"vehicle_sensors: {unknown(f'sensor of {setup.vehicle.name}', name, own)}")
     # A guest may well read a sensor that our controller would not need for this test.
-    read = {
-        link.signal.partition(".")[0] for guest in setup.guests for link in guest.inputs + guest.parameters
-    }
+    read = {instance for guest in setup.guests for instance in guest.asks_for}
     wired = {name: sensor for name, sensor in own.items() if name in listed or name in read}
     return wired | {name: setup.vehicle.fitted(sensor) for name, sensor in scenario.sensors.items()}
 

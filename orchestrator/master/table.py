@@ -85,6 +85,7 @@ class SignalTable:
     def clear(self) -> None:
         self.values[:] = self._starts
         self._wholes_sent = b""
+        self._wholes[:] = self._whole_values
 
     def collect(self) -> None:
         """Make `values` whole, after the FMUs have written their outputs."""

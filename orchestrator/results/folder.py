@@ -73,8 +73,9 @@ def load_results(folder: str | Path) -> Results:
     except (json.JSONDecodeError, UnicodeDecodeError, RecursionError) as error:
         raise InputError(f"{path}: not valid JSON: {error}") from None
     for run in results.runs:
-        if run.trace and not re.fullmatch(rf"{TRACES}/[^/\\]+\.csv", run.trace):
-            raise InputError(f"{path}: {run.id}: the trace '{run.trace}' is not a file in {TRACES}/")
+        for what, file, suffix in (("trace", run.trace, "csv"), ("log", run.log, "log")):
+            if file and not re.fullmatch(rf"{TRACES}/[^/\\]+\.{suffix}", file):
+                raise InputError(f"{path}: {run.id}: the {what} '{file}' is not a file in {TRACES}/")
     return results
 
 
@@ -90,7 +91,11 @@ def _earlier_files(folder: Path) -> set[str]:
         earlier = load_results(folder)
     except InputError as error:
         raise InputError(f"{error}\nIt is left as it is; choose another --out") from None
-    return {RESULTS_FILE, REPORT_FILE, *(run.trace for run in earlier.runs if run.trace)}
+    return {
+        RESULTS_FILE,
+        REPORT_FILE,
+        *(file for run in earlier.runs for file in (run.trace, run.log) if file),
+    }
 
 
 @contextmanager
@@ -102,7 +107,10 @@ def replacing_results(folder: Path, run_ids: list[str]) -> Iterator[Path]:
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder}: it is a file; --out needs a folder")
     earlier = _earlier_files(folder)
-    for name in {REPORT_FILE, *(f"{TRACES}/{run_id}.csv" for run_id in run_ids)} - earlier:
+    for name in {
+        REPORT_FILE,
+        *(f"{TRACES}/{run_id}.{kind}" for run_id in run_ids for kind in ("csv", "log")),
+    } - earlier:
         if (folder / name).exists():
             raise InputError(f"{folder / name}: ncapsim did not write this file; choose another --out")
     (folder / TRACES).mkdir(parents=True, exist_ok=True)

@@ -32,6 +32,7 @@ class RunResult(BaseModel):
     score: float | None = None
     verdict: str | None = None  # why a valid run scored under 1
     trace: str | None = None
+    log: str | None = None  # the file of what its FMUs printed, if they did
 
     contact: bool | None = None
     t_contact: float | None = None

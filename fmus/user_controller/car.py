@@ -1,0 +1,59 @@
+"""The `car` that a user's `step` gets: a copy of the signals, so that it can be kept for a later step."""
+
+from __future__ import annotations
+
+from difflib import get_close_matches
+from types import SimpleNamespace
+from typing import Any, NoReturn
+
+from ..signals.sensor import Detection
+
+# What a real car knows of itself.
+EGO = (
+    *("vx", "vy", "ax", "ay", "yaw_rate", "steer", "steering_rate"),
+    *("length", "width", "front", "wheelbase", "track", "tyre_width", "eye_x", "steering_ratio", "mass"),
+)
+DRIVER = ("throttle", "brake", "steering_wheel")
+SENSOR = ("age", "mount_x", "mount_y", "mount_z", "mount_yaw", "mount_pitch", "mount_roll")
+PARTS = ("time", "dt", "ego", "driver")
+
+
+class Signals(SimpleNamespace):
+    _known: tuple[str, ...] = ()
+
+    def __getattr__(self, name: str) -> NoReturn:
+        if name in self._known:
+            raise AttributeError(f"'{name}' is not wired, since your code never names it; write it out")
+        known = (*self._known, *vars(self))
+        close = get_close_matches(name, known, 1)
+        hint = f"did you mean '{close[0]}'?" if close else f"it has {', '.join(dict.fromkeys(known))}"
+        raise AttributeError(f"{type(self).__name__} has no '{name}'; {hint}")
+
+
+class Car(Signals):
+    _known = PARTS
+
+
+class Ego(Signals):
+    _known = EGO
+
+
+class Driver(Signals):
+    _known = DRIVER
+
+
+class Sensor(Signals):
+    _known = (*SENSOR, "detections", "lane")
+
+
+class Target(Signals):
+    _known = tuple(Detection.members)
+
+
+def sensor_view(block: Any) -> Sensor:
+    sensor = Sensor(**vars(block))
+    if slots := vars(sensor).pop("det", None):
+        sensor.detections = [Target(**vars(slot)) for slot in slots if slot.id]
+    if hasattr(block, "lane"):
+        sensor.lane = Signals(left=Signals(**vars(block.lane.left)), right=Signals(**vars(block.lane.right)))
+    return sensor

@@ -1,0 +1,56 @@
+"""ncapsim check"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from orchestrator.cli import options
+from orchestrator.errors import InputError
+
+
+def check(
+    file: Annotated[Path, Argument(metavar="X.fmu", help="An FMU, or a controller in Python.")],
+    map_file: Annotated[Path | None, Option("--map", metavar="FILE", help="Its map.")] = None,
+    instance: Annotated[
+        str, Option("--as", metavar="INSTANCE", help="What it replaces, or a new name to add it.")
+    ] = "controller",
+    write_map: Annotated[
+        Path | None, Option("--write-map", metavar="FILE", help="Write a starting map.")
+    ] = None,
+    timeout: options.Timeout = 60.0,
+) -> None:
+    """Say what will be wired and what is missing, and try the FMU. This runs its code."""
+    from orchestrator.batch.batch import workers_for
+    from orchestrator.files import write_text
+    from orchestrator.guests.bench import Bench
+    from orchestrator.guests.findings import findings
+    from orchestrator.guests.linking import link_guests
+    from orchestrator.guests.python_controller import as_fmu
+    from orchestrator.guests.suggestions import starting_map
+    from orchestrator.guests.trial import DURATION, trial
+    from orchestrator.guests.usability import faults
+    from orchestrator.master.archive import open_fmu
+    from orchestrator.master.roles import check_instance_name
+    from orchestrator.vehicle import DEFAULT_VEHICLE, load_vehicle
+
+    try:
+        check_instance_name(instance)
+    except ValueError as error:
+        raise InputError(f"--as: {error}") from None
+    workers = workers_for(1, timeout)
+    archive = open_fmu(as_fmu(file))
+    bench = Bench(load_vehicle(DEFAULT_VEHICLE).sensors, {instance: archive})
+    if write_map:
+        if write_map.exists():
+            raise InputError(f"{write_map}: it is already there, and is left as it is; choose another name")
+        write_text(write_map, starting_map(archive, instance, bench))
+        print(f"Wrote a starting map to {write_map}. Edit it, then check again with --map.\n")
+    (guest,) = link_guests({instance: file}, {instance: map_file} if map_file else {}, bench.sensors)
+    print(*findings(guest, archive, bench), "", sep="\n", flush=True)
+    if found := list(faults(guest)):
+        advice = "" if map_file or write_map else "; start a map with --write-map FILE"
+        raise InputError(f"{file} is not usable: {', and '.join(found)}{advice}")
+    if failure := trial(guest, workers):
+        raise InputError(f"{file} is not usable: it failed its trial {failure}")
+    print(f"Usable: it loaded and ran the first {DURATION:g} s of a test.")
