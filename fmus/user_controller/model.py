@@ -91,15 +91,18 @@ def _parameters(user_class: type) -> dict[str, Any]:
     """The numbers, flags and texts at class level."""
     found = {}
     for name in dir(user_class):
-        value = getattr(user_class, name)
-        kind = next((kind for kind in (bool, int, float, str) if isinstance(value, kind)), None)
-        fits = kind is str or (kind is float and math.isfinite(value)) or type(value) in (bool, int)
-        if kind and fits and not name.startswith("_") and name not in ControllerSignals.members:
-            is_large = kind is int and abs(value) >= 2**31
-            found[name] = parameter(
-                float(value) if is_large else kind(value), "1", f"{user_class.__name__}.{name}"
-            )
+        start = _as_start(getattr(user_class, name))
+        if start is not None and not name.startswith("_") and name not in ControllerSignals.members:
+            found[name] = parameter(start, "1", f"{user_class.__name__}.{name}")
     return found
+
+
+def _as_start(value: object) -> Any:
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None
+    if type(value) is int:
+        return value if abs(value) < 2**31 else None
+    return value if type(value) in (bool, str) else None
 
 
 @cache

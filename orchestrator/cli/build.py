@@ -12,12 +12,19 @@ def build(
     out: options.OutFolder = Path("dist"),
     objects: Annotated[int, Option(metavar="N", help="Objects that the FMUs have room for.")] = 8,
     slots: Annotated[int, Option(metavar="N", help="Detections that a sensor can report.")] = 8,
+    controller: Annotated[
+        Path | None, Option(metavar="X.py", help="Build this Python controller, in place of the six.")
+    ] = None,
 ) -> None:
-    """Build the six FMUs."""
+    """Build the six FMUs, or your controller in Python."""
     from orchestrator import api
     from orchestrator.building.loader import loader_note
+    from orchestrator.guests.python_controller import write_controller
 
-    for file in api.build(out, objects=objects, slots=slots):
+    files = (
+        [write_controller(controller, out)] if controller else api.build(out, objects=objects, slots=slots)
+    )
+    for file in files:
         print(file)
     if note := loader_note():
         print(f"note: {note}")

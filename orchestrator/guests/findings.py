@@ -74,5 +74,5 @@ def _lost_tests(controller: Guest) -> Iterator[str]:
         test for test in load_suite(SUITE).tests if test.needs and not any(map(controller.gives, test.needs))
     ]
     for needs, count in Counter(test.needs for test in lost).items():
-        families = dict.fromkeys(test.id.partition("-")[0] + "-*" for test in lost if test.needs == needs)
-        yield f"{count} {'needs' if count == 1 else 'need'} {' or '.join(needs)}, among {', '.join(families)}"
+        families = dict.fromkeys(test.id.partition("-")[0] for test in lost if test.needs == needs)
+        yield f"{count} {'needs' if count == 1 else 'need'} {' or '.join(needs)} (in {', '.join(families)})"

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import uuid
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from orchestrator.building.builder import run_pythonfmu, shared_sources
 from orchestrator.building.loader import current_loader, with_loader
 from orchestrator.cache import cache_folder
 from orchestrator.errors import FmuError, InputError
+from orchestrator.files import replacing
 from orchestrator.guests.python_source import Source
 
 TEMPLATE = Path(__file__).parent / "template.py.txt"
@@ -39,6 +41,15 @@ def as_fmu(path: Path) -> Path:
     return build_controller(path) if is_python(path) else path
 
 
+def write_controller(path: Path, out: Path) -> Path:
+    if not is_python(path):
+        raise InputError(f"{path}: only a controller in Python, a .py file, needs to be built")
+    built = build_controller(path)
+    with replacing(out / built.name) as partial:
+        shutil.copyfile(built, partial)
+    return out / built.name
+
+
 def build_controller(path: Path) -> Path:
     source = Source(path)
     files = shared_sources()
@@ -54,7 +65,7 @@ def build_controller(path: Path) -> Path:
             built = run_pythonfmu(f"{package}_entry.py", entry, resources | {START_VALUES_FILE: b"{}"})
         except FmuError as error:
             if found := re.search(rf"\.{UserError.__name__}: (.*)", str(error), re.DOTALL):
-                raise InputError(f"{path.parent / '_'}"[:-1] + found[1].strip()) from None
+                raise InputError(str(path).removesuffix(path.name) + found[1].strip()) from None
             raise
         # The state of a user's class cannot be saved.
         built["modelDescription.xml"] = re.sub(

@@ -89,7 +89,8 @@ def _open(path: Path, _modified: int, _size: int, cache: Path) -> Archive:
     if not folder.exists():
         _unpack(path, folder)
     description = _read_description(path, folder)
-    variables, addresses = {}, {}
+    variables: dict[str, Variable] = {}
+    addresses: dict[str, Address] = {}
     for declared in description.modelVariables:
         if declared.causality in CAUSALITIES and declared.type in KINDS:
             try:
