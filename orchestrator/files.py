@@ -1,6 +1,7 @@
 """Reads the TOML files that users write, and writes files atomically."""
 
 import os
+import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -8,13 +9,17 @@ from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
-from pydantic_core import ErrorDetails
+from pydantic.fields import FieldInfo
 
 from orchestrator.errors import InputError, unknown
+from orchestrator.faults import UnknownKeyError, content_fault, shown, syntax_fault
 
 SHIPPED = Path(__file__).parent.parent / "scenarios"
 MAX_FILE_BYTES = 5_000_000
 MAX_FAULTS_SHOWN = 8
+NUMBERS = (float, int, float | None, int | None)
+# A key of over 50 dotted parts. tomllib's time and memory grow as the square of their number.
+LONG_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){50}""")
 
 
 def _known_format(version: int) -> int:
@@ -43,15 +48,21 @@ class Section(BaseModel):
             fields = {field.alias or name: field for name, field in cls.model_fields.items()}
             for key, value in table.items():
                 if key not in fields:
-                    raise ValueError(unknown("key", str(key), fields))
-                if isinstance(value, bool) and fields[key].annotation in (
-                    float,
-                    int,
-                    float | None,
-                    int | None,
-                ):
-                    raise ValueError(f"{key} must be a number, not {str(value).lower()}")
+                    raise UnknownKeyError(str(key), fields)
+                _check_value(key, value, fields[key])
         return table
+
+
+def _check_value(key: str, value: Any, field: FieldInfo) -> None:
+    """What pydantic would convert though the JSON Schema refuses it, or find only after reading all of it."""
+    if field.annotation in NUMBERS and isinstance(value, bool | str):
+        raise ValueError(f"{key} must be a number, not {shown(value)}")
+    if field.annotation in (bool, bool | None) and not isinstance(value, bool | None):
+        raise ValueError(f"{key} must be true or false, not {shown(value)}")
+    if isinstance(value, dict | list):
+        for rule in field.metadata:
+            if len(value) > getattr(rule, "max_length", len(value)):
+                raise ValueError(f"{key}: give at most {rule.max_length} entries, not {len(value)}")
 
 
 SectionT = TypeVar("SectionT", bound=Section)
@@ -71,12 +82,14 @@ def read_text(path: Path) -> str:
 
 def read_toml(path: Path) -> dict[str, Any]:
     text = read_text(path)
+    if LONG_KEY.search(text):
+        raise InputError(f"{path}: tables are nested too deeply")
     try:
         return tomllib.loads(text)
     except RecursionError:
         raise InputError(f"{path}: tables or lists are nested too deeply") from None
     except ValueError as error:
-        raise InputError(f"{path}: not valid TOML: {error}") from None
+        raise InputError(f"{path}: not valid TOML: {syntax_fault(str(error), text)}") from None
 
 
 def load(section: type[SectionT], path: Path) -> SectionT:
@@ -88,45 +101,23 @@ def validated(section: type[SectionT], table: Mapping[str, Any], source: str) ->
     try:
         return section.model_validate(table)
     except ValidationError as error:
-        faults = dict.fromkeys(f"{source}: {_describe(fault, table)}" for fault in error.errors())
-        raise InputError("\n".join(list(faults)[:MAX_FAULTS_SHOWN])) from None
+        faults: dict[str, None] = {}
+        for fault in error.errors():
+            faults[f"{source}: {content_fault(fault, table, section.model_fields)}"] = None
+            if len(faults) == MAX_FAULTS_SHOWN:
+                break
+        raise InputError("\n".join(faults)) from None
 
 
-def _describe(fault: ErrorDetails, table: Mapping[str, Any]) -> str:
-    place = _place(fault["loc"], table)
-    context = fault.get("ctx", {})
-    if fault["type"] == "missing":
-        cause = f"{fault['loc'][-1]} is missing"
-    elif fault["type"] == "value_error":
-        cause = str(context["error"])
-    elif fault["type"] == "union_tag_invalid":
-        cause = unknown("kind", context["tag"], context["expected_tags"].replace("'", "").split(", "))
-    elif fault["type"] == "union_tag_not_found":
-        cause = f"the key {context['discriminator']} is missing"
-    else:
-        cause = fault["msg"][0].lower() + fault["msg"][1:]
-        if isinstance(fault["input"], str | int | float):
-            cause += f", not {str(fault['input'])[:80]!r}"
-    return f"{place}: {cause}" if place else cause
-
-
-def _place(location: tuple[int | str, ...], table: Any) -> str:
-    """The keys that lead to a fault, less pydantic's own labels. Lists count from 1, as objects do."""
-    place = ""
-    for key in location:
-        if isinstance(key, int) and isinstance(table, list | tuple) and key < len(table):
-            place, table = f"{place}[{key + 1}]", table[key]
-        elif isinstance(table, Mapping) and key in table:
-            place, table = f"{place}.{key}", table[key]
-    return place.removeprefix(".")
+def shipped_names(folder: str) -> list[str]:
+    return sorted(path.stem for path in (SHIPPED / folder).glob("*.toml"))
 
 
 def find_shipped(folder: str, what: str, name: str) -> Path:
     """The data file of that name in a folder of scenarios/."""
-    shipped = {path.stem: path for path in sorted((SHIPPED / folder).glob("*.toml"))}
-    if name.lower() not in shipped:
-        raise InputError(unknown(what, name, shipped))
-    return shipped[name.lower()]
+    if name.lower() not in (names := shipped_names(folder)):
+        raise InputError(unknown(what, name, names))
+    return SHIPPED / folder / f"{name.lower()}.toml"
 
 
 @contextmanager

@@ -8,12 +8,15 @@ from ..events.schedule import Schedule
 from ..road.path import Path
 from ..road.road import Road
 from ..signals.ego import EgoSignals
+from ..signals.objects import ObjectSignals
 from . import speed
 from .body import Body
 from .lateral import Course
 from .movers import Mover, PathMover, PositionMover
 from .target import Target
 from .variables import DrivenBy, MovingObject
+
+DEFAULT_START_X = ObjectSignals().start_x
 
 
 def path_of(signals: MovingObject, road: Road) -> Path:
@@ -112,3 +115,8 @@ def _check(signals: MovingObject, events: list[Event]) -> None:
         raise ValueError("run_up needs a set_speed")
     if signals.start_station and not signals.path:
         raise ValueError("start_station needs a path")
+    start_x = signals.start_x if signals.start_x != DEFAULT_START_X else 0.0
+    if signals.path and (start_x or signals.start_y or signals.start_yaw):
+        raise ValueError(
+            "start_x, start_y and start_yaw cannot go with path; use start_station, start_offset and start_heading"
+        )

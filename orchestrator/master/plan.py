@@ -106,7 +106,22 @@ def _sensors(scenario: Scenario, setup: Setup) -> dict[str, SensorSpec]:
     # A guest may well read a sensor that our controller would not need for this test.
     read = {instance for guest in setup.guests for instance in guest.asks_for}
     wired = {name: sensor for name, sensor in own.items() if name in listed or name in read}
-    return wired | {name: setup.vehicle.fitted(sensor) for name, sensor in scenario.sensors.items()}
+    added = {name: _in_role(name, sensor, own) for name, sensor in scenario.sensors.items()}
+    return wired | {name: setup.vehicle.fitted(sensor) for name, sensor in added.items()}
+
+
+def _in_role(name: str, sensor: SensorSpec, own: Mapping[str, SensorSpec]) -> SensorSpec:
+    """One that takes the place of the vehicle's camera is a camera too, unless it says otherwise."""
+    for other in own:
+        if name not in own and name.lower() == other.lower():
+            raise ValueError(f"sensors.{name}: write '{other}' to replace the vehicle's own, or another name")
+    given = sensor.model_fields_set
+    if name in own and not {"preset", "type"} & given:
+        role = {key: getattr(own[name], key) for key in {"type", "sees_lane"} - given}
+        sensor = sensor.model_copy(update=role)
+    if "night_range_share" in given and sensor.type != "camera":
+        raise ValueError(f'sensors.{name}: night_range_share needs type = "camera"')
+    return sensor
 
 
 def _rig(scenario: Scenario, setup: Setup, sensors: tuple[str, ...], chosen: Mapping[str, Value]) -> Rig:

@@ -15,11 +15,13 @@ from orchestrator.scenario.events import EventSpec, events_parameter
 from orchestrator.scenario.road import Coordinate, RoadSpec
 from orchestrator.scenario.tables import TableField
 
+MAX_SPEED_KPH = 252
+
 
 class EgoSpec(Section):
     """The vehicle under test: on a path, or placed by x, y and yaw_deg and driving straight on."""
 
-    speed_kph: float = Field(ge=0, le=252)
+    speed_kph: float = Field(ge=0, le=MAX_SPEED_KPH)
     """The speed at the start, which the driver holds."""
     path: str | None = None
     """The path that the driver follows."""
@@ -34,7 +36,7 @@ class EgoSpec(Section):
     yaw_deg: float | None = Field(default=None, ge=-3600, le=3600)
     """Yaw, when on no path. By default 0."""
     surface: str | None = None
-    """The surface that it drives on. By default the first that follows its path."""
+    """The surface that it drives on. By default the first that follows its path, else the first with none."""
     holds_speed: bool = True
     """With false the driver's feet are off the pedals, for cruise control."""
     holds_path: bool = True
@@ -56,6 +58,7 @@ class EgoSpec(Section):
 
     def parameters(self, road: RoadSpec, object_numbers: Mapping[str, int]) -> dict[str, Value]:
         placement = self._free_placement() if self.path is None else self._path_placement(road)
+        self._check_events(float(placement.get("driver.start_station", 0.0)))
         return placement | {
             "ego.start_speed": self.speed_kph / 3.6,
             "ego.surface": road.surface_number(self.surface) or road.surface_on(self.path),
@@ -63,6 +66,16 @@ class EgoSpec(Section):
             "driver.holds_path": self.holds_path,
             "driver.events": events_parameter(self.events, object_numbers),
         }
+
+    def _check_events(self, start: float) -> None:
+        for number, event in enumerate(self.events, 1):
+            if event.at_station is not None and event.at_station < start:
+                raise ValueError(
+                    f"events[{number}].at_station: the ego starts at station {start:g}, past"
+                    f" {event.at_station:g}; on a loop, add a lap's length"
+                )
+            if (event.speed_kph or 0.0) > MAX_SPEED_KPH:
+                raise ValueError(f"events[{number}].speed_kph: the ego's limit is {MAX_SPEED_KPH}")
 
     def _free_placement(self) -> dict[str, Value]:
         return _start_pose(self.x or 0.0, self.y or 0.0, math.radians(self.yaw_deg or 0.0))

@@ -1,14 +1,18 @@
 """One scenario: what a user writes in a file, and what every protocol test expands to."""
 
+import math
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 
 from fmus.fmi.variables import Value
+from fmus.monitor.variables import RuleName
+from fmus.road.road import MAX_PATHS, MAX_SURFACES
 from fmus.signals.objects import MAX_OBJECTS
+from orchestrator.faults import shown
 from orchestrator.files import Format, Section
 from orchestrator.scenario.criteria import Criteria
 from orchestrator.scenario.ego import EgoSpec
@@ -37,7 +41,15 @@ def _flattened(table: Any, depth: int = 1) -> Any:
     return flat
 
 
-DottedKeys = BeforeValidator(_flattened)
+def _settings(table: Any) -> Any:
+    flat = _flattened(table)
+    for name, value in flat.items() if isinstance(flat, dict) else ():
+        if not isinstance(value, Value) or (isinstance(value, float) and not math.isfinite(value)):
+            raise ValueError(f"{name} must be a finite number, text, true or false, not {shown(value)}")
+    return flat
+
+
+DottedKeys = BeforeValidator(_settings, json_schema_input_type=dict[str, Value | dict[str, Any]])
 
 
 @contextmanager
@@ -58,7 +70,7 @@ class Scenario(Section):
     """A title, for tables and reports."""
     description: str = ""
     """Free text."""
-    duration: float = Field(10.0, gt=0, le=MAX_DURATION)
+    duration: float = Field(10.0, ge=0.001, le=MAX_DURATION)
     """The run ends after this many seconds, or at a contact."""
     seed: int = Field(0, ge=0, lt=2**31)
     """Seed of the sensors' noise and dropouts."""
@@ -70,9 +82,9 @@ class Scenario(Section):
     """Which of the vehicle's own sensors are wired; all by default."""
     set: Annotated[dict[str, Value], DottedKeys] = {}
     """FMU parameters, by the same names as --set."""
-    paths: dict[str, PathSpec] = {}
+    paths: dict[str, PathSpec] = Field({}, max_length=MAX_PATHS)
     """Paths for the ego, the objects, the lane and the surfaces, by name."""
-    surfaces: dict[str, SurfaceSpec] = {}
+    surfaces: dict[str, SurfaceSpec] = Field({}, max_length=MAX_SURFACES)
     """Road surfaces, by name."""
     lane: LaneSpec | None = None
     """The ego's lane and its lines."""
@@ -84,6 +96,15 @@ class Scenario(Section):
     """Sensors beside the vehicle's own. One with the name of the vehicle's own takes its place."""
     criteria: Criteria | None = None
     """What the run must meet to pass; by default, no contact."""
+
+    @model_validator(mode="after")
+    def _criteria_are_used(self) -> Self:
+        rule = self.set.get("monitor.rule", "scenario")
+        if self.criteria and str(rule).strip().lower() not in ("scenario", str(RuleName.SCENARIO.value)):
+            raise ValueError(
+                f"criteria: monitor.rule = {rule} in [set] judges this run in their place; remove one of them"
+            )
+        return self
 
     def object_numbers(self) -> dict[str, int]:
         numbers: dict[str, int] = {}
@@ -106,7 +127,7 @@ class Scenario(Section):
             values |= self.ego.parameters(road, numbers)
         for number, body in enumerate(self.objects, 1):
             with _under(f"objects[{number}]"):
-                values |= body.parameters(number, road, numbers)
+                values |= body.parameters(number, road, numbers, int(values["ego.surface"]))
         with _under("lane"):
             values |= self.lane.parameters(road) if self.lane else {}
         with _under("criteria"):

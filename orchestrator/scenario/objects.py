@@ -10,7 +10,7 @@ from fmus.events.event import MAX_EVENTS
 from fmus.fmi.variables import Value
 from fmus.objects.variables import DrivenBy
 from fmus.signals.objects import Material
-from orchestrator.files import AnyCase, Section
+from orchestrator.files import AnyCase, Section, shipped_names
 from orchestrator.scenario.events import EventSpec, events_parameter
 from orchestrator.scenario.object_speed import AccelerationModeSpec, RecycleSpec, SpeedTargetSpec
 from orchestrator.scenario.road import RoadSpec
@@ -27,6 +27,7 @@ SAME_NAME = (
 RENAMED = {key: f"start_{key}" for key in ("x", "y", "z", "offset", "message")}
 ANGLES = {f"{angle}_deg": f"start_{angle}" for angle in ("yaw", "pitch", "roll", "heading")}
 
+SHAPE_KEYS = ("length", "width", "front", "diameter", "points")
 NEEDS = {
     "station": "path",
     "run_up": "speed_kph",
@@ -55,12 +56,12 @@ class ObjectSpec(Section):
 
     name: str | None = Field(None, min_length=1, max_length=100)
     """For events and reports."""
-    type: str | None = None
+    type: str | None = Field(None, examples=shipped_names("targets"))
     """A preset: car, truck, adult (or pedestrian), child, bicycle, scooter, animal, sign or wall."""
     shape: ShapeSpec | None = None
     """Its outline in plan, in place of the preset's."""
     height: float | None = Field(None, ge=0, le=1e3)
-    """Its height."""
+    """Its height, for drawing it. Sensors use `detection_height`, and contact is in plan."""
     detection_height: float | None = Field(None, ge=-1e3, le=1e3)
     """The height above the ground at which sensors see it."""
     material: Annotated[MaterialName, AnyCase] | None = None
@@ -93,7 +94,7 @@ class ObjectSpec(Section):
     wheelbase: float | None = Field(None, ge=0.01, le=100)
     """Turns off-tracking on: the control point is the front axle, and the rear axle trails it."""
     surface: str | None = None
-    """The surface that gives its height and tilt. By default the first that follows its path."""
+    """The surface that gives its height and tilt. By default its path's, else the ground, else the ego's."""
     z: float | None = Field(None, ge=-1e4, le=1e4)
     """Z of the control point; on a surface, its height above that."""
     pitch_deg: float | None = Field(None, ge=-90, le=90)
@@ -134,6 +135,16 @@ class ObjectSpec(Section):
     events: list[EventSpec] = Field([], max_length=MAX_EVENTS)
     """Changes of speed, lane or message."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _check_misplaced(cls, table: Any) -> Any:
+        if isinstance(table, dict):
+            for key in sorted(table.keys() & SHAPE_KEYS):
+                raise ValueError(f"{key} goes in its shape, as in shape = {{ kind = …, {key} = … }}")
+            if isinstance(table.get("offset"), list | dict):
+                raise ValueError("offset is one number; give a table as offset_table")
+        return table
+
     @field_validator("type")
     @classmethod
     def _check_type(cls, name: str | None) -> str | None:
@@ -173,9 +184,20 @@ class ObjectSpec(Section):
             raise ValueError("heading_deg: with a wheelbase, a negative speed already turns it by 180°")
         return self
 
-    def parameters(self, number: int, road: RoadSpec, object_numbers: Mapping[str, int]) -> dict[str, Value]:
+    @model_validator(mode="after")
+    def _check_lane_change(self) -> Self:
+        has_speed = self.speed_kph or self.speed_target or any(event.speed_kph for event in self.events)
+        if any(event.change_lane for event in self.events) and not (has_speed or self.driven_by):
+            raise ValueError("change_lane needs a speed; to move an object that stands, use sidestep")
+        return self
+
+    def parameters(
+        self, number: int, road: RoadSpec, object_numbers: Mapping[str, int], ego_surface: int = 0
+    ) -> dict[str, Value]:
         self._check_stations_reached(road)
-        values = self._appearance() | self._placement(road) | self._motion(number, object_numbers)
+        values = (
+            self._appearance() | self._placement(road, ego_surface) | self._motion(number, object_numbers)
+        )
         for key, value in self:
             if value is not None and (key in SAME_NAME or key in RENAMED):
                 values[RENAMED.get(key, key)] = value
@@ -203,12 +225,18 @@ class ObjectSpec(Section):
         values = load_target(self.type).parameters() if self.type else {}
         if self.shape:
             values |= self.shape.parameters()
+        elif self.wheelbase:
+            target = load_target(self.type or "car")
+            if target.length - target.front < self.wheelbase:  # its control point is not its front axle
+                values["front"] = max(target.length - self.wheelbase, 0.0) / 2
         if self.material or self.reflectiveness is not None:
             values["material"] = Material[(self.material or "none").upper()].value
         return values
 
-    def _placement(self, road: RoadSpec) -> dict[str, Value]:
+    def _placement(self, road: RoadSpec, ego_surface: int) -> dict[str, Value]:
         surface = road.surface_number(self.surface) or road.surface_on(self.path)
+        if not surface and self.z is None and self.driven_by != "position":
+            surface = ego_surface  # or a car parked by x and y would lie under the ego's hill
         if not surface and (self.pitches_with_surface or self.rolls_with_surface):
             raise ValueError("surface: pitches_with_surface and rolls_with_surface need one")
         return {

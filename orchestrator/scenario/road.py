@@ -204,8 +204,9 @@ class RoadSpec:
         return _number(self._surfaces, name, "surface", key)
 
     def surface_on(self, path: str | None) -> int:
-        """The number of the first surface with this `path`, or 0."""
-        return self._surface_paths.index(path) + 1 if path in self._surface_paths else 0
+        """The number of the first surface with this `path`, else of the first with none, else 0."""
+        paths = self._surface_paths
+        return next((paths.index(wanted) + 1 for wanted in (path, None) if wanted in paths), 0)
 
     def _check_join(self, number: int, name: str) -> None:
         surface = self.built.surface(number)

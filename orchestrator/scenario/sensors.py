@@ -18,7 +18,7 @@ from fmus.fmi.variables import Value
 from fmus.signals.objects import Material
 from fmus.signals.sensor import MAX_RANGE, SensorType, SlotOrder
 from orchestrator.errors import unknown
-from orchestrator.files import AnyCase, Section, find_shipped, read_toml
+from orchestrator.files import AnyCase, Section, find_shipped, read_toml, shipped_names
 from orchestrator.master.roles import ROLES, check_instance_name
 from orchestrator.scenario.tables import TableField, TableSpec
 
@@ -59,7 +59,7 @@ Share = Annotated[StrictFloat, Field(ge=0.0, le=1.0)]
 class SensorSpec(Section):
     """A range and tracking sensor. With no preset it is ideal: no cycle time, latency or noise."""
 
-    preset: str | None = None
+    preset: str | None = Field(None, examples=shipped_names("sensors"))
     """radar, camera, lidar or corner_radar. It gives the keys that are left out."""
     type: Annotated[Literal["radar", "lidar", "camera"], AnyCase] = "radar"
     """Chooses the materials' reflectiveness. Only a camera sees less at night."""
@@ -134,6 +134,17 @@ class SensorSpec(Section):
             raise ValueError("far_fov_deg needs near_range, the range outside that beam")
         return self
 
+    @model_validator(mode="after")
+    def _angles_are_met(self) -> Self:
+        for key, table, limit in (
+            ("bearing_sensitivity_deg", self.bearing_sensitivity_deg, 180),
+            ("elevation_sensitivity_deg", self.elevation_sensitivity_deg, 90),
+        ):
+            for angle, _ in table.points if table else ():
+                if abs(angle) > limit:
+                    raise ValueError(f"{key}: angles run from -{limit} to {limit}, so {angle:g} is never met")
+        return self
+
     @model_validator(mode="wrap")
     @classmethod
     def _fill_from_preset(cls, table: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
@@ -186,7 +197,7 @@ class SensorSpec(Section):
 
 
 def _sensor_name(name: str) -> str:
-    if name in ROLES:
+    if name.lower() in ROLES:
         raise ValueError(f"'{name}' is the name of another instance")
     return check_instance_name(name)
 

@@ -171,6 +171,24 @@ def test_a_sensor_with_no_mounting_sits_on_the_chosen_vehicles_nose(tmp_path):
         ('vehicle = "suvv"\n' + EGO, "vehicle: .*did you mean 'suv'"),
         (EGO + '[set]\n"ego.muu" = 1', "set: .*did you mean 'ego.mu'"),
         (EGO + '[set]\n"ego.mu" = 1\nego.mu = 0.5', "ego.mu is given twice"),
+        (EGO + "[set]\nego.mu = [1]", "set: ego.mu must be a finite number, .* not a list$"),
+        (EGO + "[set]\nego.mu = nan", "set: ego.mu must be a finite number, .* not nan$"),
+        ("duration = 1e-300\n" + EGO, "duration: .* 0.001"),
+        (EGO + "[sensors.Ego]", "name of another instance"),
+        (EGO + "[sensors.Radar]", "sensors.Radar: write 'radar'"),
+        (EGO + "[sensors.a]\nnight_range_share = 0.1", 'sensors.a: night_range_share needs type = "camera"'),
+        (EGO + "[sensors.a]\nbearing_sensitivity_deg = [[150, 1], [210, 0]]", "210 is never met"),
+        (EGO + "[[objects]]\nlength = 4", r"objects\[1\]: length goes in its shape"),
+        (EGO + "[[objects]]\noffset = [[0, 0], [9, 1]]", "give a table as offset_table"),
+        (EGO + "[[objects]]\nevents = [{ at_time = 1, change_lane = 3 }]", "change_lane needs a speed"),
+        (EGO + "events = [{ at_station = -5, brake = 3 }]", r"ego.events\[1\].at_station: .* past -5"),
+        (EGO + "events = [{ at_time = 1, speed_kph = 300 }]", "the ego's limit is 252"),
+        (EGO + '[set]\nmonitor.rule = "lka"\n[criteria]\nmin_gap = 1', "criteria: monitor.rule = lka"),
+        (
+            EGO + '[paths.a]\nsegments = [{ kind = "straight", length = 9 }]\n[[objects]]\npath = "a"\n'
+            'station = 20\n[set]\n"objects.obj[1].start_y" = 1',
+            "start_y .*cannot go with path",
+        ),
     ],
 )
 def test_errors_name_the_file_the_key_and_the_cause(tmp_path, text, message):
