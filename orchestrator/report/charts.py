@@ -64,7 +64,7 @@ def panels(run: RunResult, rule: RuleName, _: Language) -> list[Panel]:
         else _("Object {number}").format(number=number)
     )
     speed = _panel(_("Speed (km/h)"), 10, [ego_speed, _line(f"{target}.speed", other, 1 / KPH)])
-    gap = _panel(_("Gap (m)"), 1, [_line("monitor.gap", _("Outline to outline"))])
+    gap = _panel(_("Gap (m)"), 1, [_line("monitor.gap", _("Gap"))])
     braking = [
         _line("ego.ax", _("Actual"), -1),
         _line("controller.brake_request", _("Requested")),

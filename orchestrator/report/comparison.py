@@ -101,12 +101,13 @@ def compare(before: Results, after: Results, tolerances: Tolerances, _: Language
 def _differences(
     before: RunView, after: RunView, tolerances: Tolerances, _: Language
 ) -> Iterator[Difference]:
-    first, second = (STATE_RANKS.get(view.look, COUNTED) for view in (before, after))
+    looks = [view.look if view.result else "missing" for view in (before, after)]
+    first, second = (STATE_RANKS.get(look, COUNTED) for look in looks)
     if first != second:
         names = look_names(_)
         # A run that has newly come to be invalid or to fail is no gain, even if it was missing before.
         worse = second < first or (before.result is None and after.look in ("invalid", "error"))
-        yield Difference(f"{names[before.look]} -> {names[after.look]}", worse, worse)
+        yield Difference(f"{names[looks[0]]} -> {names[looks[1]]}", worse, worse)
     old, new = before.result, after.result
     if not (old and new and old.status == new.status == "ok"):
         return

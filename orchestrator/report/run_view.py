@@ -50,8 +50,8 @@ class RunView:
 
     @property
     def look(self) -> Look:
-        if self.result is None:
-            return "missing"
+        if self.result is None:  # a track leaves out what follows a stop
+            return "stopped" if self.points and self.points.stopped_by else "missing"
         if self.result.status != "ok":
             return self.result.status
         if self.points and self.points.state == "stopped":
@@ -79,7 +79,7 @@ class RunView:
 
     def reason(self, _: Language) -> str:
         """Why it does not earn all its points."""
-        if self.look in ("stopped", "missing") and self.points and self.points.stopped_by:
+        if self.look == "stopped" and self.points:
             cause = _.message(self.points.stop_cause or "")
             return _("the scenario stopped at {id}, after {cause}").format(
                 id=self.points.stopped_by, cause=cause

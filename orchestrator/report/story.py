@@ -47,7 +47,7 @@ def _seeing(run: RunResult, rule: RuleName, playback: Playback | None, _: Langua
     if seen := playback.first_seen:
         text = _("{what} was first seen by {sensor} at {time:.2f} s").format(what=what, **seen.model_dump())
         if seen.distance is not None:
-            text = _("{text} ({distance:.1f} m away)").format(text=text, distance=seen.distance)
+            text = _("{text} (range {distance:.1f} m)").format(text=text, distance=seen.distance)
         yield seen.time, text
     else:
         yield None, _("{what} was never seen").format(what=what)

@@ -1,16 +1,26 @@
 const SIDE_COLOURS = { A: "#8590a0", B: "#14579e" };
 const LINE_DASHES = ["none", "6 4", "1 4"];
 
+/** An event at the same time on both sides is marked once, with no side's name. */
+function eventsOf(traces) {
+  const marks = [];
+  for (const { name, events } of traces) {
+    for (const { time, label } of events) {
+      const twin = marks.find((mark) => mark.event === label && Math.abs(mark.time - time) < 0.001);
+      if (twin) twin.label = label;
+      else marks.push({ time, event: label, label: `${name} ${label}` });
+    }
+  }
+  return marks;
+}
+
 /** A side has one colour throughout, and a signal one kind of dashes. */
 async function prepareComparison(page, { panels, traces }) {
   const signals = await Promise.all(traces.map((trace) => unpackSignals(trace.signals)));
-  const events = traces.flatMap(({ name, events }) =>
-    events.filter(({ label }) => label !== "T0").map(({ time, label }) => ({ time, label: `${name} ${label}` })),
-  );
   const plots = new PlotGroup(page.querySelector(".plots"), {
-    span: [Math.min(...traces.map(({ span }) => span[0])), Math.max(...traces.map(({ span }) => span[1]))],
+    span: withRoom(Math.min(...traces.map(({ span }) => span[0])), Math.max(...traces.map(({ span }) => span[1]))),
     axisLabel: "s",
-    events,
+    events: eventsOf(traces),
   });
   for (const panel of panels) {
     const lines = traces.flatMap(({ name }, side) =>
@@ -22,7 +32,7 @@ async function prepareComparison(page, { panels, traces }) {
         dashes: LINE_DASHES[panel.lines.findIndex(({ signal }) => signal === line.signal)],
       })),
     );
-    if (lines.length) plots.add({ ...panel, lines, height: 205 });
+    if (lines.length) plots.add({ ...panel, lines, height: 195 });
   }
   page.querySelector(".zoom-reset").onclick = () => plots.zoom();
 }

@@ -12,7 +12,7 @@ async function prepareRun(page, data) {
     replay?.show(time);
   });
   const plots = new PlotGroup(root.querySelector(".plots"), {
-    span: data.span,
+    span: withRoom(...data.span),
     axisLabel: "s",
     events: data.events,
     onPick: (time) => player.jumpNear(time),

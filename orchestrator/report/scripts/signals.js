@@ -29,6 +29,11 @@ async function unpackSignals(text) {
   );
 }
 
+/** A little more than the run, so that what happens in its last step does not lie under a plot's frame. */
+function withRoom(start, end) {
+  return [start, end + 0.015 * (end - start)];
+}
+
 /** A panel's lines, for those of its signals that the trace has. */
 function linesOf(panel, signals) {
   return panel.lines
