@@ -13,11 +13,13 @@ from numpy.typing import NDArray
 
 from fmus.monitor.figures import KPH
 from fmus.monitor.variables import RuleName
+from orchestrator.track.channels import Array
 from orchestrator.track.nominal import COLLISION_RULES, LANE_RULES, TARGET, WRITTEN_RULES, Nominal
 from orchestrator.track.recording import Recording, Signals
 from orchestrator.track.recording_map import RecordingMap, ReferencePoint
 
 NEAR_TEST_SPEED = 3 * KPH
+SETTLING_TIME = 3.0  # s from then, in which the speed may come within its tolerance
 MIN_TRAVEL = 2.0  # m, to tell a direction from
 MAX_TARGET_OFFSET = 0.3  # m from its nominal line; the test next to it in the protocol is further off
 MAX_TARGET_TURN = math.radians(30)
@@ -32,23 +34,34 @@ class Line(NamedTuple):
 
 
 def from_test_speed(nominal: Nominal, recording: Recording) -> Recording:
-    """Leave out the run-up: all before the car, and a blind-spot target too, have settled at their speeds."""
-    signals = recording.signals
-    errors = np.abs(signals["ego.vx"] - nominal.speed) / (nominal.figure("tolerance.speed") or math.inf)
+    """Leave out the run-up. A collision test is checked from T0 only, and any other from its first step."""
+    signals, times = recording.signals, recording.times
+    steady = _steady(nominal, signals)
+    first = int(steady[0])
+    if nominal.rule not in COLLISION_RULES:
+        # Well inside the tolerance, so that noise does not leave it again at once.
+        shares = np.where(times > 0, 0.5, 1.0)
+        inside = np.all(
+            [errors <= shares * limit for errors, limit in _speed_errors(nominal, signals)], axis=0
+        )
+        settled = steady[inside[steady] & (times[steady] <= times[first] + SETTLING_TIME)]
+        first = int(settled[0]) if len(settled) else first
+    return recording.from_step(first) if first < len(times) - 1 else recording
+
+
+def _speed_errors(nominal: Nominal, signals: Signals) -> list[tuple[Array, float]]:
+    """Each with its tolerance. In a blind-spot test, the target too has a run-up."""
+    errors = [(np.abs(signals["ego.vx"] - nominal.speed), nominal.figure("tolerance.speed"))]
     if nominal.rule == RuleName.BSD:
         target_errors = np.abs(signals[f"{TARGET}.speed"] - nominal.target_speed)
-        errors = np.maximum(errors, target_errors / (nominal.figure("tolerance.target_speed") or math.inf))
-    steady = _steady(nominal, signals)
-    settled = steady[errors[steady] <= 0.5]
-    if not len(settled) or (steady[0] == 0 and errors[0] <= 1) or settled[0] == len(errors) - 1:
-        return recording
-    return recording.from_step(int(settled[0]))
+        errors.append((target_errors, nominal.figure("tolerance.target_speed")))
+    return errors
 
 
 def _steady(nominal: Nominal, signals: Signals) -> NDArray[np.intp]:
     """The steps of the longest spell near the test speed, or failing that near the top speed."""
     speed = signals["ego.vx"]
-    near = np.abs(speed - nominal.speed) <= NEAR_TEST_SPEED
+    near = np.max([errors for errors, _ in _speed_errors(nominal, signals)], axis=0) <= NEAR_TEST_SPEED
     longest: NDArray[np.intp] = np.arange(0)
     for chosen in (near, speed >= speed.max() - NEAR_TEST_SPEED):
         steps = np.flatnonzero(chosen)
@@ -182,9 +195,8 @@ def _check_target(nominal: Nominal, signals: Signals) -> None:
     """Refuse a recording of another test, or one whose Y axis points the other way."""
     steps, test_id = _approach(nominal, signals), nominal.test.id
     y, nominal_y = float(np.median(signals[f"{TARGET}.y"][steps])), nominal.parameter(f"{TARGET}.start_y")
-    turn = math.remainder(
-        signals[f"{TARGET}.yaw"][steps[-1]] - nominal.parameter(f"{TARGET}.start_yaw"), math.tau
-    )
+    turns = signals[f"{TARGET}.yaw"][[0, steps[-1]]] - nominal.parameter(f"{TARGET}.start_yaw")
+    turn = max((math.remainder(turn, math.tau) for turn in turns), key=abs)
     advice = "check the id, the reference points, and that Y is to the left of X"
     if nominal.rule in COLLISION_RULES and not nominal.is_crossing:
         if abs(y - nominal_y) > MAX_TARGET_OFFSET:

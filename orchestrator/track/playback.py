@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from fmus.fmi.variables import Value
+from fmus.monitor.validity import LATERAL_ERROR, LATERAL_SPEED, SPEED, STEERING_RATE, TARGET_SPEED, YAW_RATE
 from fmus.monitor.variables import EndReason, RuleName
 from orchestrator.building.builder import build_fmu
 from orchestrator.building.components import MONITOR
@@ -25,7 +26,14 @@ TRACED = ("finished", "gap", "ttc", "contact", "line_excursion", "warning_due", 
 NUMPY_TYPES = {"Real": float, "Integer": np.int64, "Boolean": np.int64}
 SAME_START = 2.0  # m; the furthest that a test's lateral_error can move the ego
 MAX_AIM_ERROR = 0.25  # m; the crossing test next to it in the protocol is further off
-CHECKS_OF_SIGNALS = {"yaw rate": "ego.yaw_rate", "steering rate": "ego.steering_rate"}
+SIGNAL_OF_CHECK = {
+    SPEED.label: "ego.vx",
+    TARGET_SPEED.label: f"{TARGET}.speed",
+    LATERAL_ERROR.label: "ego.y",
+    YAW_RATE.label: "ego.yaw_rate",
+    STEERING_RATE.label: "ego.steering_rate",
+    LATERAL_SPEED.label: "ego.yaw",
+}
 
 
 @dataclass(frozen=True)
@@ -68,7 +76,9 @@ def _play(nominal: Nominal, path: Path, mapping: RecordingMap) -> Played:
 
     applied = checks(outputs, parameters)
     unchecked = [
-        check.name for check in applied if CHECKS_OF_SIGNALS.get(check.name, "ego.x") not in recording.signals
+        check.name
+        for check in applied
+        if check.passed and SIGNAL_OF_CHECK[check.name] not in recording.sampled
     ]
     fault = _cut_short(nominal, outputs, trace) if outputs["valid"] else str(outputs["message"])
     verdict = {"status": "ok", "score": outputs["score"], "verdict": outputs["message"] or None}
@@ -84,8 +94,8 @@ def _play(nominal: Nominal, path: Path, mapping: RecordingMap) -> Played:
             "parameters": nominal.parameters | {"monitor.recording": not as_simulated} | origin,
         }
     )
-    notes = [f"the {name} was not recorded, so it is not checked" for name in unchecked]
-    notes += [] if as_simulated else _doubts(nominal, run, recording)
+    notes = [f"not recorded, so not checked: {', '.join(unchecked)}"] if unchecked else []
+    notes += _doubts(nominal, run, recording)
     step = max(interval(times) for name, times in recording.sampled.items() if name.startswith("ego."))
     return Played(run, trace, monitor, step, notes)
 
@@ -177,7 +187,7 @@ def _doubts(nominal: Nominal, run: RunResult, recording: Recording) -> list[str]
         )
         width, due = nominal.figure("ego.width"), nominal.test.values["impact_pct"]
         found = 50 - 100 * y / width * np.sign(nominal.parameter(f"{TARGET}.start_y"))
-        if abs(found - due) / 100 * width > MAX_AIM_ERROR and not run.contact:
+        if abs(found - due) / 100 * width > MAX_AIM_ERROR:
             doubts.append(
                 f"an unbraked car would have met the target at {found:.0f}% of its width, not {due:g}%"
             )
