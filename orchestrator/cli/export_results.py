@@ -73,12 +73,14 @@ def export_plot(
         list[str] | None,
         Option("--signal", metavar="NAME", help="A further column of the trace. Repeatable."),
     ] = None,
+    lang: options.Lang = "en",
 ) -> None:
     """Draw one run's signals, with its events marked."""
     from orchestrator.export.plot import write_plot
+    from orchestrator.report.language import load_language
 
     results, lines = _load(folder, only, out)
-    if note := write_plot(results, _only_run(folder, lines), folder, signals or [], out):
+    if note := write_plot(results, _only_run(folder, lines), folder, signals or [], load_language(lang), out):
         print(f"note: {note}", file=sys.stderr)
     print(out)
 

@@ -27,14 +27,17 @@ def score(
     settings: options.Settings = None,
     declared: options.DeclaredFile = None,
     fail_under: options.FailUnder = None,
+    lang: options.Lang = "en",
+    template: options.TemplateFile = None,
 ) -> None:
     """Score results from a test track or another simulator, by the same rules as a simulated run."""
     from orchestrator.cli.summary import exit_status, print_results
+    from orchestrator.report.report import ReportOptions
     from orchestrator.track.scoring import score_file
 
     options.check_percent(fail_under)
     request = options.make_request(suite, only, settings, vehicle, DEFAULT_STEP, declared=declared)
-    results = score_file(request, file, map_file, out, lambda *_: None)
+    results = score_file(request, file, map_file, out, ReportOptions.load(lang, template))
     print_results(results, out)
     raise Exit(exit_status(results, fail_under))
 

@@ -1,7 +1,9 @@
 """Reads the wanted channels of a CSV, Excel or MDF recording, each with its own times."""
 
+import gc
 import logging
 import math
+import sys
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -144,7 +146,11 @@ def _mdf_channels(path: Path, wanted: Mapping[str, str], required: Collection[st
         raise
     except Exception as error:  # asammdf lets many kinds through from a damaged file
         cause = error.strerror if isinstance(error, OSError) else f"it cannot be read as MDF: {error}"
-        raise InputError(f"{path}: {cause}") from None
+    # asammdf's half-made reader fails again when it is collected, and Python would print that.
+    hook, sys.unraisablehook = sys.unraisablehook, lambda _: None
+    gc.collect()
+    sys.unraisablehook = hook
+    raise InputError(f"{path}: {cause}")
 
 
 def _mdf_channel(path: Path, mdf: Any, name: str) -> Channel:

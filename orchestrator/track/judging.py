@@ -6,10 +6,11 @@ from fmus.monitor import scores
 from fmus.monitor.figures import KPH, BlindSpotFigures, CollisionFigures, LaneFigures, SignFigures, VruFigures
 from fmus.monitor.rules.rule import Verdict, at_ttc, kph, scored
 from fmus.monitor.variables import RuleName
+from orchestrator.report.charts import COLLISION_RULES
 from orchestrator.results.run import RunResult
 from orchestrator.track import columns
 from orchestrator.track.columns import NEEDED, Measure, Measured
-from orchestrator.track.nominal import COLLISION_RULES, Nominal
+from orchestrator.track.nominal import Nominal
 
 MAX_OVER_TEST_SPEED = 5 * KPH  # a car that never braked may well be a little over its test speed
 DECIMALS = 9  # so that a figure which is exactly at a stop rule's limit stays there

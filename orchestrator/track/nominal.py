@@ -13,9 +13,6 @@ from orchestrator.protocol.suite import Test
 
 BlockT = TypeVar("BlockT", bound=Block)
 
-COLLISION_RULES = (RuleName.CAR_TO_CAR, RuleName.VRU_AEB, RuleName.VRU_FCW)
-LANE_RULES = (RuleName.LKA, RuleName.LDW)
-SIGN_RULES = (RuleName.SAS_RECOGNITION, RuleName.SAS_OVERSPEED)
 WRITTEN_RULES = (RuleName.SCENARIO, RuleName.FALSE_ACTIVATION)
 TARGET = "objects.obj[1]"
 

@@ -14,10 +14,11 @@ from orchestrator.errors import InputError
 from orchestrator.master.archive import Archive, open_fmu
 from orchestrator.master.instance import instantiate
 from orchestrator.measures import checks, measures
+from orchestrator.report.charts import COLLISION_RULES
 from orchestrator.results.run import RunResult
 from orchestrator.results.trace import Trace
 from orchestrator.track import soundness
-from orchestrator.track.nominal import COLLISION_RULES, TARGET, WRITTEN_RULES, Nominal
+from orchestrator.track.nominal import TARGET, WRITTEN_RULES, Nominal
 from orchestrator.track.placing import from_test_speed, placed
 from orchestrator.track.recording import MIN_STEP, Recording, interval, load_recording
 from orchestrator.track.recording_map import RecordingMap

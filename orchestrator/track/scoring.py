@@ -1,7 +1,7 @@
 """Scores a table of results, or one recording, and writes the results folder."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from orchestrator.batch.request import Request
 from orchestrator.errors import InputError, unknown
 from orchestrator.protocol.suite import Suite, Test, load_suite
 from orchestrator.protocol.totals import load_declared, total
+from orchestrator.report.report import ReportOptions, write_report
 from orchestrator.results.folder import TRACES, FmuFile, Results, replacing_results, save_results
 from orchestrator.results.run import RunResult
 from orchestrator.results.trace import write_trace
@@ -41,9 +42,8 @@ def suite_planner(request: Request) -> tuple[Planner, Suite]:
 
 
 def score_file(
-    request: Request, file: Path, map_file: Path | None, out: Path, finish: Callable[[Results, Path], None]
+    request: Request, file: Path, map_file: Path | None, out: Path, report: ReportOptions
 ) -> Results:
-    """`finish` adds its files to the folder before that takes the place of earlier results."""
     planner, suite = suite_planner(request)
     declared = load_declared(Path(request.declared)) if request.declared else None
     if declared:
@@ -53,10 +53,9 @@ def score_file(
     recordings = [entry.recording for _, entry in entries if entry.recording]
     if map_file and not recordings:
         raise InputError(f"--map {map_file}: a map is for recordings, and {file} names none")
-    for _, entry in entries:
+    for test, entry in entries:
         if not entry.recording:
             with faults.at(entry.place):
-                test = next(test for test in suite.tests if test.id == entry.id)
                 _score_row(planner, suite, test, entry, scored)
     faults.refuse_if_any()
     if not entries:
@@ -66,14 +65,8 @@ def score_file(
         for test, entry in entries:
             if entry.recording:
                 with faults.at(entry.place):
-                    _score_recording(
-                        planner,
-                        suite,
-                        test,
-                        replace(entry, map_file=entry.map_file or map_file),
-                        staging,
-                        scored,
-                    )
+                    mapped = replace(entry, map_file=entry.map_file or map_file)
+                    _score_recording(planner, suite, test, mapped, staging, scored)
         faults.refuse_if_any()
         runs = [scored.runs[test.id] for test in suite.tests if test.id in scored.runs]
         totals = total(suite, runs, declared)
@@ -89,7 +82,7 @@ def score_file(
             runs=runs,
         )
         save_results(results, staging)
-        finish(results, staging)
+        write_report(results, staging, report)
     return results
 
 

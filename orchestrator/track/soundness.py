@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from fmus.monitor.variables import RuleName
+from orchestrator.report.charts import COLLISION_RULES, LANE_RULES
 from orchestrator.track.channels import Array
-from orchestrator.track.nominal import COLLISION_RULES, LANE_RULES, TARGET, WRITTEN_RULES, Nominal
+from orchestrator.track.nominal import TARGET, WRITTEN_RULES, Nominal
 from orchestrator.track.recording import Recording, Signals, interval
 
 MAX_GAP = 0.15  # s between two samples of a motion

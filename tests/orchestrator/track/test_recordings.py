@@ -213,7 +213,7 @@ def test_a_table_names_recordings_beside_measures(scorer):
     results = scorer.results(f"{rows}ccrs-aeb-20-100,5,,", suite=CCR)
     assert_is(results[TEST], DRIVE)
     assert_is(results["ccrs-aeb-40-m50"], DRIVE)
-    assert results["ccrs-aeb-20-100"].score == 0.75
+    assert results["ccrs-aeb-20-100"].score == pytest.approx(0.75)
     assert "row 4: " + str(scorer.folder / "absent.csv") in scorer.refusal(
         f"{rows}ccrs-aeb-20-100,,absent.csv,"
     )

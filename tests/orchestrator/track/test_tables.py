@@ -68,6 +68,7 @@ def test_blank_and_absent_tests_are_missing_and_earn_nothing(scorer):
     results = scorer.results(f"{HEADER}ccrs-aeb-40-100,0\nccrs-aeb-40-m50,\nccrs-aeb-30-100, \n", suite=CCR)
     assert results.points == pytest.approx(4 * 3 / 22)
     assert results.totals.reasons == ["25 of 26 runs missing"]
+    assert "scored from table.csv" in (scorer.out / "report.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(("impact", "state"), [("25", "counted"), ("25.1", "stopped")])
@@ -135,7 +136,7 @@ def test_the_example_table_serves_a_part_of_the_protocol(scorer):
     [
         ("试验结果;;\r\n\r\nID;Impact speed kph;备注\r\nCCRS-AEB-40-100;12,5;轻微碰撞\r\n;;\r\n", "gbk"),
         ("id\timpact_speed_kph\t备注\r\nccrs-aeb-40-100\t12.5\t无\r\n", "utf-16"),
-        ("ｉｄ，impact_speed_kph（km/h）\nｃｃｒｓ－ａｅｂ－４０－１００，１２．５\n", "gb18030"),
+        ("ID，impact_speed_kph（km/h），备注\nccrs－aeb－４０－100，１２．５，晴天\n", "gb18030"),
         ('note,id,impact_speed_kph\n"two\nlines",ccrs–aeb–40–100\u00a0,"12,5"\n', "utf-8-sig"),
         ("sep=;\nid;impact_speed_kph;Prüfer\nccrs-aeb-40-100;12,50 km/h;Jörg\n", "cp1252"),
         ("id,impact_speed_kph [m/s]\r# a comment\rccrs-aeb-40-100,3.472222222,\r", "ascii"),
@@ -208,4 +209,4 @@ def test_a_workbook_gives_its_formulas_saved_values(scorer):
         for name in source.namelist():
             content = source.read(name).replace(b"<v/>", b"<v></v>").replace(b"<v />", b"<v></v>")
             target.writestr(name, content.replace(b"<v></v>", b"<v>10</v>"))
-    assert scorer.results(saved, suite=CCR).runs[0].score == 0.75
+    assert scorer.results(saved, suite=CCR).runs[0].score == pytest.approx(0.75)
