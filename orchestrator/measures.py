@@ -5,6 +5,7 @@ its default.
 """
 
 from collections.abc import Mapping
+from functools import partial
 
 from fmus.fmi.variables import Capacity, Value, variables_of
 from fmus.monitor.figures import KPH, NONE
@@ -21,17 +22,16 @@ DEFAULTS = {variable.name: variable.start for variable in variables_of(MonitorVa
 
 def measures(outputs: Values, parameters: Values) -> Measures:
     """A run's keys in results.json. What did not happen is None."""
-
-    def optional(name: str, unit_in_si: float = 1.0) -> float | None:
-        return None if outputs[name] == NONE else float(outputs[name]) / unit_in_si
-
-    contact = bool(outputs["contact"])
+    optional = partial(_optional, outputs)
+    rule, contact = RuleName(int(parameters.get("rule", DEFAULTS["rule"]))), bool(outputs["contact"])
+    # A car's place is its overlap, which a share of the ego's width would be mistaken for.
+    located = contact and rule != RuleName.CAR_TO_CAR
     return {
         "contact": contact,
         "t_contact": optional("t_contact"),
         "impact_speed_kph": optional("impact_speed", KPH),
         "relative_impact_speed_kph": optional("relative_impact_speed", KPH),
-        "impact_location_pct": 100 * float(outputs["impact_location"]) if contact else None,
+        "impact_location_pct": 100 * float(outputs["impact_location"]) if located else None,
         **{
             name: optional(name)
             for name in ("min_gap", "t_fcw", "ttc_fcw", "t_aeb", "ttc_aeb", "t0", "t_end")
@@ -39,8 +39,12 @@ def measures(outputs: Values, parameters: Values) -> Measures:
         "speed_reduction_kph": optional("speed_reduction", KPH),
         "contact_object": int(outputs["contact_object"]) if contact else None,
         **{name: optional(name) for name in ("min_ttc", "t_brake_request", "peak_deceleration")},
-        **_own_measures(RuleName(int(parameters.get("rule", DEFAULTS["rule"]))), outputs),
+        **_own_measures(rule, outputs),
     }
+
+
+def _optional(outputs: Values, name: str, unit_in_si: float = 1.0) -> float | None:
+    return None if outputs[name] == NONE else float(outputs[name]) / unit_in_si
 
 
 def _own_measures(rule: RuleName, outputs: Values) -> Measures:
@@ -50,11 +54,12 @@ def _own_measures(rule: RuleName, outputs: Values) -> Measures:
         return None if outputs["t_warning"] == NONE else float(outputs[name])
 
     warning: Measures = {"t_warning": with_warning("t_warning")}
+    lane = warning | {"release_to_line": _optional(outputs, "release_to_line")}
     match rule:
         case RuleName.LKA:
-            return warning | {"max_line_excursion": float(outputs["max_line_excursion"])}
+            return lane | {"max_line_excursion": float(outputs["max_line_excursion"])}
         case RuleName.LDW:
-            return warning | {"line_excursion_at_warning": with_warning("line_excursion")}
+            return lane | {"line_excursion_at_warning": with_warning("line_excursion")}
         case RuleName.SAS_RECOGNITION | RuleName.SAS_OVERSPEED | RuleName.BSD:
             return warning | {"warning_delay": with_warning("warning_delay")}
         case RuleName.FALSE_ACTIVATION:
@@ -70,7 +75,6 @@ def checks(outputs: Values, parameters: Values) -> list[Check]:
         limit = float(parameters.get(tolerance, DEFAULTS[tolerance]))
         if worst != NONE:
             passed = at_most(worst, limit)
-            applied.append(
-                Check(name=label, worst=worst / scale, limit=limit / scale, unit=unit, passed=passed)
-            )
+            written = round(limit / scale, 12)  # as it was before it went through SI
+            applied.append(Check(name=label, worst=worst / scale, limit=written, unit=unit, passed=passed))
     return applied

@@ -97,7 +97,9 @@ class TestDriver(DriverSignals, Model):
             self._begin_arc(now, duration)
         course_error = self._steer(ego.x, ego.y, course, speed, duration)
         arc = self._line.departure
-        if arc and arc.is_done(self.station, speed * course_error, self._steering.preview):
+        if arc and arc.is_done(
+            self.station, self.lateral_error, speed * course_error, self._steering.preview
+        ):
             self.phase, self.steering_wheel = HANDS_OFF, 0.0
         if self.controller.brake_request > 0.0:
             self._system_braked = True

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -24,6 +23,16 @@ class History(NamedTuple):
     yaw_rate: Sequence[float] = ()
     steering_rate: Sequence[float] = ()
     target_speed: Sequence[float] = ()
+    brake_request: Sequence[float] = ()
+    brake_pedal: Sequence[float] = ()
+
+    def robot_alone(self, start: float, end: float) -> bool:
+        """The robot braked in this time, and the system did not."""
+        system, robot = (
+            max(between(Signal(self.times, demand), start, end).values, default=0.0)
+            for demand in (self.brake_request, self.brake_pedal)
+        )
+        return robot > 0.0 >= system
 
     def ttc_at(self, time: float) -> float:
         after = bisect_right(self.times, time)
@@ -39,9 +48,9 @@ def between(signal: Signal, start: float, end: float) -> Signal:
     return Signal(signal.times[first:last], signal.values[first:last])
 
 
-def braking_onsets(acceleration: Signal, figures: FilterFigures, since: float = -math.inf) -> list[float]:
-    """For each spell of braking in a filtered acceleration, the time at which it crossed the onset level."""
-    onsets: list[float] = []
+def braking_spells(acceleration: Signal, figures: FilterFigures, since: float) -> list[tuple[float, float]]:
+    """Each spell of braking in a filtered acceleration, from crossing the onset level to its last braking."""
+    spells: dict[float, float] = {}
     times, values = acceleration
     level = -figures.onset_level
     crossing = times[0] if times else NONE
@@ -51,6 +60,6 @@ def braking_onsets(acceleration: Signal, figures: FilterFigures, since: float = 
         if index and values[index - 1] >= level:
             share = (level - values[index - 1]) / (value - values[index - 1])
             crossing = times[index - 1] + share * (times[index] - times[index - 1])
-        if value < -figures.braking_level and times[index] >= since and crossing not in onsets[-1:]:
-            onsets.append(crossing)
-    return onsets
+        if value < -figures.braking_level and times[index] >= since:
+            spells[crossing] = times[index]
+    return list(spells.items())

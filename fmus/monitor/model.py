@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..fmi.variables import Block, Model, Variable
 from .figures import NONE
 from .filtering import Signal, filtered
-from .history import History, braking_onsets
+from .history import History, braking_spells
 from .rules.blind_spot import BlindSpot
 from .rules.collision import CarToCar, VruAeb, VruFcw
 from .rules.false_activation import FalseActivation
@@ -84,9 +84,8 @@ class ScoringMonitor(MonitorVariables, Model):
         if controller.steer_request and self._rule.t_steer_request == NONE:
             self._rule.t_steer_request = time
         target_speed = self.objects.obj[0].speed
-        self._samples.append(
-            (time, ttc, ego.x, ego.y, ego.vx, ego.ax, ego.yaw_rate, ego.steering_rate, target_speed)
-        )
+        motion = (ego.x, ego.y, ego.vx, ego.ax, ego.yaw_rate, ego.steering_rate)
+        self._samples.append((time, ttc, *motion, target_speed, controller.brake_request, self.driver.brake))
 
     def _end_at_impact(self, time: float, impact: Impact) -> None:
         before = self._samples[-1][0] if self._samples else time
@@ -102,7 +101,7 @@ class ScoringMonitor(MonitorVariables, Model):
 
     def _finish(self, time: float, reason: EndReason) -> None:
         self.finished, self.t_end, self.end_reason = True, time, reason.value
-        final_speed = self.impact_speed if self.contact else self.ego.vx
+        final_speed = self.impact_speed if self.contact else self._rule.final_speed()
         self.speed_reduction = max(0.0, self.ego.start_speed - final_speed)
         history = History(*zip(*self._samples, strict=True))
         self._samples = []
@@ -115,7 +114,8 @@ class ScoringMonitor(MonitorVariables, Model):
         if not self.recording and self.t_brake_request == NONE:
             return NONE
         acceleration = filtered(Signal(history.times, history.acceleration), self.filter)
-        onsets = braking_onsets(acceleration, self.filter, self._rule.t_settled if self.recording else 0.0)
+        spells = braking_spells(acceleration, self.filter, self._rule.t_settled if self.recording else 0.0)
+        onsets = [start for start, end in spells if self.recording or not history.robot_alone(start, end)]
         if onsets:
             self.t_aeb, self.ttc_aeb = onsets[-1], history.ttc_at(onsets[-1])
         if not self.recording:

@@ -124,7 +124,7 @@ class MonitorVariables(Block):
         "1",
         "With a contact, the object's centre as a share of the ego's width from the side it came from",
     )
-    speed_reduction = output(NONE, "m/s", "The ego's nominal speed less its speed at the end; at least 0")
+    speed_reduction = output(NONE, "m/s", "The ego's nominal speed less its final speed; at least 0")
     peak_deceleration = output(NONE, "m/s2", "Greatest deceleration; filtered in a recording")
 
     t0 = output(NONE, "s", "T0 of a collision test")
@@ -145,5 +145,6 @@ class MonitorVariables(Block):
     )
     line_excursion = output(NONE, "m", "In a lane test, how far a tyre is past a line's outer edge")
     max_line_excursion = output(NONE, "m", "In a lane test, its greatest value so far")
+    release_to_line = output(NONE, "s", "In a lane test, the tyre's time to the line as the robot let go")
     warning_due = output(False, "1", "The target is in the blind-spot zone")
     warning_forbidden = output(False, "1", "The target is where no blind-spot warning is allowed")

@@ -3,7 +3,7 @@
 import math
 from typing import Annotated, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from orchestrator.files import Format, Section
 from orchestrator.protocol.figures import Marked, NonNegative, Positive
@@ -16,9 +16,12 @@ from orchestrator.protocol.kinds.written import Written
 from orchestrator.protocol.rating import Rating
 from orchestrator.protocol.settings import Settings
 from orchestrator.protocol.stops import StopRule
+from orchestrator.scenario.road import kind_in_lower_case
 
 AnySeries = Annotated[
-    CarToCar | Ahead | Crossing | LaneDeparture | SpeedSign | BlindSpot | Written, Field(discriminator="kind")
+    CarToCar | Ahead | Crossing | LaneDeparture | SpeedSign | BlindSpot | Written,
+    Field(discriminator="kind"),
+    BeforeValidator(kind_in_lower_case),
 ]
 Name = Annotated[str, Field(pattern=r"^[\w-]+$", max_length=60)]
 

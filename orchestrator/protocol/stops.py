@@ -1,18 +1,18 @@
 """Stop rules: a bad enough result ends a scenario, and its higher speeds score nothing."""
 
 import math
-from typing import Self
+from typing import Annotated, Self
 
 from pydantic import model_validator
 
 from fmus.monitor.scores import at_most
-from orchestrator.files import Section
+from orchestrator.files import AnyCase, Section
 from orchestrator.protocol.figures import NonNegative
 from orchestrator.results.run import RunResult
 
 
 class StopRule(Section):
-    function: str | None = None
+    function: Annotated[str | None, AnyCase] = None
     """The function whose runs it judges; all if left out."""
     above_kph: NonNegative = 0.0
     """It judges runs above this test speed,"""
@@ -26,9 +26,11 @@ class StopRule(Section):
     """Stop after a warning at a lower TTC than this, or none."""
 
     @model_validator(mode="after")
-    def _has_a_limit(self) -> Self:
+    def _can_apply(self) -> Self:
         if (self.reduction_under_kph, self.relative_impact_over_kph, self.warning_ttc_under) == (None,) * 3:
             raise ValueError("give reduction_under_kph, relative_impact_over_kph or warning_ttc_under")
+        if self.up_to_kph is not None and self.up_to_kph <= self.above_kph:
+            raise ValueError("up_to_kph must be more than above_kph, or the rule judges no run")
         return self
 
     def cause(self, function: str, speed_kph: float, run: RunResult) -> str | None:

@@ -10,10 +10,10 @@ from typing import Any
 from fmus.fmi.variables import Value
 from orchestrator import files
 from orchestrator.errors import InputError, unknown
-from orchestrator.protocol.kinds.series import MAX_RUNS, Conditions, Series, Stage
+from orchestrator.protocol.kinds.series import MAX_RUNS, Conditions, Series, Stage, check_name
 from orchestrator.protocol.model import Item, Protocol
 from orchestrator.scenario.model import Scenario
-from orchestrator.vehicle import Vehicle
+from orchestrator.vehicle import DEFAULT_VEHICLE, Vehicle, load_vehicle
 
 # An id names a trace file, on any system.
 ID = re.compile(r"[a-z0-9][a-z0-9._-]{0,99}")
@@ -72,10 +72,12 @@ class Test:
     def scenario(self, vehicle: Vehicle) -> Scenario:
         protocol, item, series = self.protocol, self.protocol.items[self.item], self._series
         parameters = protocol.parameters() | item.parameters() | series.parameters()
+        stage = Stage(vehicle, protocol.track, protocol.targets, parameters)
         try:
-            table = series.layout(
-                self.conditions, Stage(vehicle, protocol.track, protocol.targets, parameters)
-            )
+            table = series.layout(self.conditions, stage)
+            _check_sensors(item, vehicle)
+            if table["set"]["monitor.rule"] == "vru_fcw":
+                _check_warning_stops(item, stage.monitor_figure("vru.end_ttc"))
         except ValueError as error:
             raise InputError(f"{self.source}: {error}") from None
         heading: dict[str, Any] = {"format": 1, "name": self.id, "description": self.title}
@@ -211,3 +213,19 @@ def _check_stops(item: Item, tests: list[Test], place: str) -> None:
     for rule in item.stops.value if item.stops else ():
         if rule.function and rule.function not in functions:
             raise InputError(f"{place}.stops: {unknown('function', rule.function, functions)}")
+
+
+def _check_warning_stops(item: Item, end_ttc: float) -> None:
+    for rule in item.stops.value if item.stops else ():
+        if rule.function in (None, "fcw") and (rule.warning_ttc_under or end_ttc) < end_ttc:
+            raise ValueError(
+                f"stops: warning_ttc_under is {rule.warning_ttc_under:g}, but the run ends at TTC {end_ttc:g} s; "
+                "lower monitor.vru.end_ttc too"
+            )
+
+
+def _check_sensors(item: Item, vehicle: Vehicle) -> None:
+    """A vehicle may lack one of the usual sensors, but any other name that it lacks is a slip."""
+    for name in item.sensors or ():
+        if name not in vehicle.sensors:
+            check_name("sensor", name, load_vehicle(DEFAULT_VEHICLE).sensors | vehicle.sensors)

@@ -25,7 +25,8 @@ CONTRACT = (
 
 def test_measures_are_in_the_units_that_their_names_say():
     sources = *braking_to_hit(SPEED, 25 * KPH, 10 * KPH), car_ahead(SPEED, 10 * KPH, y=-WIDTH / 4), warns(3.0)
-    found = measures(play({"objects.obj[1].set_speed": 10 * KPH}, *sources), {})
+    outputs = play({"objects.obj[1].set_speed": 10 * KPH}, *sources)
+    found = measures(outputs, {"rule": RuleName.VRU_AEB.value})
     expected = {
         "impact_speed_kph": 25,
         "relative_impact_speed_kph": 15,
@@ -37,6 +38,7 @@ def test_measures_are_in_the_units_that_their_names_say():
     }
     assert {name: found[name] for name in expected} == approx(expected, abs=0.01)
     assert found["contact"] is True
+    assert measures(outputs, {"rule": RuleName.CAR_TO_CAR.value})["impact_location_pct"] is None
 
 
 @pytest.mark.parametrize("rule", RuleName)
@@ -60,5 +62,5 @@ def test_checks_are_those_that_applied_in_the_protocols_units():
         ("target speed error", 0, approx(1), "km/h", True),
         ("lateral error", approx(0.07), 0.05, "m", False),
         ("yaw rate", 0, approx(1), "deg/s", True),
-        ("steering rate", 0, approx(15), "deg/s", True),
+        ("steering rate", 0, 15, "deg/s", True),
     ]

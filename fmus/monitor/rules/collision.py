@@ -117,6 +117,12 @@ class CollisionRule(ProtocolRule):
         start = self._t_in_range if monitor.t0 == NONE else monitor.t0
         return EndReason.TIME_LIMIT if time >= start + figures.time_limit - scores.ROUNDING else None
 
+    def final_speed(self) -> float:
+        """A run ends as the closing speed reaches 0, wherever in a step that falls."""
+        monitor = self.monitor
+        matched = monitor.end_reason in (EndReason.STOPPED, EndReason.NOT_CLOSING)
+        return max(0.0, monitor.ego.vx - self._closing) if matched else monitor.ego.vx
+
     def _too_early(self, action: str, ttc: float) -> str:
         return f"{action} too early, {at_ttc(ttc)}; the limit is TTC {self.monitor.collision.early_ttc:g} s"
 
@@ -187,6 +193,11 @@ class VruAeb(CarToCar):
 
 
 class VruFcw(CollisionRule):
+    def __init__(self, monitor: MonitorVariables, surroundings: Surroundings) -> None:
+        super().__init__(monitor, surroundings)
+        if not monitor.vru.end_ttc <= monitor.vru.warning_ttc <= monitor.collision.early_ttc:
+            raise ValueError("vru.warning_ttc must be from vru.end_ttc to collision.early_ttc")
+
     def end(self, time: float) -> EndReason | None:
         monitor = self.monitor
         if monitor.t_fcw != NONE:

@@ -18,6 +18,8 @@ FURTHER = 0.001  # m; a new furthest point must be this much further, or a creep
 
 
 class LaneRule(ProtocolRule):
+    judges_both_lines = True
+
     def __init__(self, monitor: MonitorVariables, surroundings: Surroundings) -> None:
         super().__init__(monitor, surroundings)
         lane, figures = monitor.objects.lane, monitor.lane
@@ -44,6 +46,8 @@ class LaneRule(ProtocolRule):
             self._t_arc = time
         if self.t_release == NONE and phase == Phase.HANDS_OFF:
             self.t_release, self._release_error = time, lateral_speed - monitor.lane.lateral_speed
+        if monitor.release_to_line == NONE and monitor.driver.phase == Phase.HANDS_OFF:
+            monitor.release_to_line = max(0.0, self._time_to_line())
         if monitor.controller.ldw and monitor.t_warning == NONE:
             monitor.t_warning = time
             if self._t_arc == NONE:
@@ -66,9 +70,14 @@ class LaneRule(ProtocolRule):
         room = (lane.width + lane.line_width - abs(cos) * (ego.track + ego.tyre_width)) / 2
         left, right = max(front, rear) - room, -min(front, rear) - room
         self.departure = left if monitor.lane.lateral_speed > 0.0 else right
-        monitor.line_excursion = max(left, right)
-        monitor.max_line_excursion = max(monitor.max_line_excursion, left, right)
+        monitor.line_excursion = max(left, right) if self.judges_both_lines else self.departure
+        monitor.max_line_excursion = max(monitor.max_line_excursion, monitor.line_excursion)
         return ego.vx * sin + ego.vy * cos
+
+    def _time_to_line(self) -> float:
+        """Until the tyre reaches the line's inner edge, at the nominal lateral speed."""
+        monitor = self.monitor
+        return (-self.departure - monitor.objects.lane.line_width) / abs(monitor.lane.lateral_speed)
 
     def _phase_of_recording(self, lateral_speed: float) -> Phase:
         """A recording may have no signal for the phase, so it is also told from the motion."""
@@ -78,8 +87,7 @@ class LaneRule(ProtocolRule):
             or lateral_speed * math.copysign(1.0, nominal) <= monitor.tolerance.lateral_speed
         ):
             return Phase.FOLLOWING
-        to_line = -self.departure - monitor.objects.lane.line_width
-        return Phase.HANDS_OFF if to_line <= abs(nominal) * monitor.lane.release_time else Phase.ARC
+        return Phase.HANDS_OFF if self._time_to_line() <= monitor.lane.release_time else Phase.ARC
 
     def end(self, time: float) -> EndReason | None:
         raise NotImplementedError
@@ -128,6 +136,8 @@ class LaneKeeping(LaneRule):
 
 
 class LaneWarning(LaneRule):
+    judges_both_lines = False
+
     def end(self, time: float) -> EndReason | None:
         return None if self.monitor.t_warning == NONE else EndReason.WARNING
 

@@ -62,6 +62,10 @@ class Rule:
     def time_to_collision(self) -> float:
         return self.surroundings.time_to_collision()
 
+    def final_speed(self) -> float:
+        """The ego's speed at the end of a run with no contact."""
+        return self.monitor.ego.vx
+
     def watch(self, time: float) -> EndReason | None:
         """Look at one step's inputs, and give the reason if the run ends there."""
         raise NotImplementedError

@@ -27,6 +27,7 @@ class SignRule(ProtocolRule):
     def watch(self, time: float) -> EndReason | None:
         monitor, ego, controller = self.monitor, self.monitor.ego, self.monitor.controller
         self._follow_sign(time)
+        end = self.react(time)
         distance = self._to_tail - ego.length
         if distance > monitor.sign.sight_distance and (controller.overspeed or self.shows_limit()):
             action = "warned of overspeed" if controller.overspeed else "showed the limit"
@@ -35,7 +36,7 @@ class SignRule(ProtocolRule):
             )
         if controller.overspeed and scores.at_most(ego.vx, self.limit + monitor.tolerance.speed):
             return self.fail(f"warned of overspeed at a legal {kph(ego.vx)}, at {time:.2f} s")
-        if end := self.react(time):
+        if end:
             return end
         if monitor.t_brake_request != NONE:
             return EndReason.FALSE_ACTION

@@ -94,8 +94,8 @@ class CollisionSeries(Series[CollisionT]):
 
 
 def _start(run: Collision, stage: Stage, ttc: float) -> Table:
-    # T0 comes before the nominal impact, so the monitor's own time limit always comes first.
-    duration = ttc + stage.monitor_figure("collision.time_limit")
+    # The monitor's own limit must come first, and a system that slows early can put T0 off by as much again.
+    duration = ttc + 2 * stage.monitor_figure("collision.time_limit")
     if isinstance(run, VulnerableRun):
         table = run.start(f"vru_{run.function}", duration) | {"light": stage.track.lights[run.light].value}
     else:

@@ -5,10 +5,13 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from fmus.driver.departure import MAX_LATERAL_SHARE, sideways_at_release
+from fmus.driver.departure import MAX_LATERAL_SHARE
 from orchestrator.files import AnyCase
 from orchestrator.protocol.figures import Marked, Positive
 from orchestrator.protocol.kinds.series import SIGN_OF_Y, SPARE_TIME, Driven, Series, Side, Stage, Table
+
+SETTLING = 0.06  # m sideways after the arc, in which a car's lateral speed catches up with the robot's line
+CLEARANCE = 0.02  # m; the least room between a tyre and the other line at the start
 
 
 class LaneRun(Driven):
@@ -47,19 +50,26 @@ class LaneDeparture(Series[LaneRun]):
         vehicle, sign, radius = stage.vehicle, SIGN_OF_Y[run.side], self.radius.value
         release_time = stage.monitor_figure("lane.release_time")
         heading = math.asin(run.lateral_speed / run.speed)
-        tyre_edge = vehicle.wheelbase * math.sin(heading)
-        tyre_edge += (vehicle.track + vehicle.tyre_width) / 2 * math.cos(heading)
-        drift = sideways_at_release(run.speed, run.lateral_speed, radius) + run.lateral_speed * release_time
+        half_width = (vehicle.track + vehicle.tyre_width) / 2
         line_edge = (self.lane_width.value - self.line_width.value) / 2
+        if half_width + CLEARANCE >= line_edge:
+            raise ValueError(
+                f"the vehicle's tyres, {2 * half_width:g} m across, do not fit between the lines"
+            )
+        # The rear axle's offsets towards the line. A car with too little room lets go nearer to the line.
+        tyre_edge = vehicle.wheelbase * math.sin(heading) + half_width * math.cos(heading)
+        release = line_edge - tyre_edge - run.lateral_speed * release_time
+        start = max(release - SETTLING - radius * (1 - math.cos(heading)), half_width + CLEARANCE - line_edge)
         at_line = self.straight_time.value + radius * heading / run.speed + release_time
         # Long enough for a car that is turned back to drift to the other line.
         across = self.lane_width.value / run.lateral_speed
         duration = at_line + across + stage.monitor_figure("lane.watch_time") + SPARE_TIME
-        table = run.start(run.function, duration, y=sign * (line_edge - drift - tyre_edge))
+        table = run.start(run.function, duration, y=sign * start)
         table["set"] |= {
             "driver.departure.lateral_speed": sign * run.lateral_speed,
             "driver.departure.start_time": self.straight_time.value,
             "driver.departure.radius": radius,
+            "driver.departure.release_offset": max(release - start, 0.0),
             "monitor.lane.lateral_speed": sign * run.lateral_speed,
         }
         widths = {"width": self.lane_width.value, "line_width": self.line_width.value}

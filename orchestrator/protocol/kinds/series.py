@@ -161,7 +161,7 @@ class Series(Settings, Generic[ConditionsT]):
     points: Marked[Positive]
     runs: Marked[Annotated[list[Table], Field(min_length=1)]]
     """A row with lists in it stands for every combination."""
-    weights: Marked[list[Positive] | Literal["equal"]] = Figure("equal", "assumed")
+    weights: Marked[Annotated[list[Positive] | Literal["equal"], AnyCase]] = Figure("equal", "assumed")
     """One for each row of runs."""
     all_or_nothing: Marked[bool] | None = None
     """The lowest score of its runs counts, and not their weighted mean."""

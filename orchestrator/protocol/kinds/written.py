@@ -1,15 +1,16 @@
 """A test whose scenario is written out in the protocol file."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import field_validator
 
+from orchestrator.files import AnyCase
 from orchestrator.protocol.kinds.series import Conditions, Series, Stage, Table
 from orchestrator.scenario.model import Scenario
 
 
 class WrittenRun(Conditions):
-    function: Literal["scenario", "false_activation"]
+    function: Annotated[Literal["scenario", "false_activation"], AnyCase]
     """The monitor's rule."""
 
     @property

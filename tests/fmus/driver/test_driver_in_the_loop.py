@@ -5,7 +5,6 @@ import math
 import numpy as np
 import pytest
 
-from fmus.driver.departure import sideways_at_release
 from fmus.fmi.variables import Capacity
 from orchestrator.building.components import DRIVER
 from orchestrator.scenario.ego import EgoSpec
@@ -114,8 +113,17 @@ def test_a_lane_departure_lets_go_at_the_lateral_speed(car, lateral_speed):
     assert np.array_equal(trace["phase"][:release], trace["time"][:release] >= 0.5)
     assert not trace["yaw"][trace["phase"] == 0].any() and not trace["steering_wheel"][release:].any()
     assert np.gradient(trace["y"], trace["time"])[release:] == pytest.approx(lateral_speed, abs=0.025)
-    assert trace["y"][release] == pytest.approx(sideways_at_release(80 / 3.6, lateral_speed, 1200), abs=0.05)
+    arc = 1200 * (1 - math.sqrt(1 - (lateral_speed * 3.6 / 80) ** 2))
+    assert abs(trace["y"][release]) == pytest.approx(arc, abs=0.05)
     assert trace["kph"] == pytest.approx(80, abs=0.1)
+
+
+@pytest.mark.parametrize("lateral_speed", [0.5, -0.5])
+def test_it_holds_the_wheel_until_the_release_offset(lateral_speed):
+    departure = {"lateral_speed": lateral_speed, "start_time": 0.1, "release_offset": 0.6}
+    settings = {f"driver.departure.{name}": value for name, value in departure.items()}
+    trace = drive(2.5, {"speed_kph": 80}, settings=settings)
+    assert abs(trace["y"][np.argmax(trace["phase"] == 2)]) == pytest.approx(0.6, abs=0.006)
 
 
 def test_it_changes_lane():

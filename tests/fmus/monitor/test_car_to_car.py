@@ -95,6 +95,21 @@ def test_t_aeb_belongs_to_the_last_braking():
     assert run["t_aeb"] == approx(4.8, abs=0.04)
 
 
+@pytest.mark.parametrize(("request_ends", "t_aeb"), [(3.3, 3.0), (math.inf, 4.8)])
+def test_t_aeb_passes_over_braking_that_is_the_robots_alone(request_ends, t_aeb):
+    pulse, stop = during("ego.ax", -3.0, 3.0, 3.3), driving(SPEED, 4.8, 8.0)
+    system, robot = requests(3.0, request_ends), during("driver.brake", 8.0, 4.8)
+    run = play({}, lambda t: stop(t) | (pulse(t) if t < 4.0 else {}), TARGET, system, robot)
+    assert run["t_aeb"] == approx(t_aeb, abs=0.04)
+
+
+@pytest.mark.parametrize("target_kph", [0, 20])
+def test_an_avoided_collision_sheds_the_closing_speed_whatever_the_step(target_kph):
+    parameters, target = {"objects.obj[1].set_speed": target_kph * KPH}, car_ahead(SPEED, target_kph * KPH)
+    run = play(parameters, driving(SPEED, 4.0, 9.0), target, requests(4.0), step=0.1)
+    assert run["speed_reduction"] == approx((40 - target_kph) * KPH)
+
+
 def test_coasting_after_a_warning_earns_nothing():
     run = play({}, driving(SPEED, 3.0, 0.25), TARGET, warns(3.0))
     assert run["impact_speed"] < 38 * KPH

@@ -72,6 +72,16 @@ def test_ldw_passes_up_to_0_2_m_past_the_line(side, excursion, score):
     assert (run["valid"], run["score"], run["line_excursion"]) == (True, score, approx(excursion, abs=0.01))
 
 
+def test_ldw_is_measured_at_the_line_that_the_car_drifts_to():
+    run = play(lane("ldw"), drifting(), lambda t: {"ego.y": -1.0}, during("controller.ldw", True, 1.1))
+    assert run["line_excursion"] == approx(-ROOM - 1.0)
+
+
+def test_the_time_to_the_line_on_letting_go():
+    run = play(lane("ldw"), drifting(), warns_at(0.0))
+    assert run["release_to_line"] == approx((ROOM - 0.15) / 0.5 - (RELEASE - ARC))
+
+
 @pytest.mark.parametrize("rule", ["lka", "ldw"])
 @pytest.mark.parametrize("action", [during("controller.ldw", True, 0.9), requests(0.9)])
 def test_a_warning_before_the_arc_or_braking_scores_0_at_once(rule, action):
@@ -124,3 +134,4 @@ def test_the_leading_tyre_of_a_yawed_car_is_measured_against_a_curved_line():
 def test_a_recording_needs_no_phase():
     run = play(lane("ldw") | {"recording": True}, drifting(), warns_at(0.1), lambda t: {"driver.phase": 0})
     assert (run["valid"], run["score"], run["worst.lateral_speed"]) == (True, 1, approx(0.0))
+    assert run["release_to_line"] == -1

@@ -56,6 +56,11 @@ def test_the_overspeed_warning_is_due_within_1_5_s_of_passing(delay, score):
     assert run["t_end"] == approx(PASSES + min(delay, 1.52))
 
 
+def test_a_warning_that_is_far_too_early_is_still_dated():
+    run = sign_run("sas_overspeed", 50, overspeed(1.0))
+    assert (run["score"], run["t_warning"], run["warning_delay"]) == approx((0, 1.0, 1.0 - PASSES))
+
+
 def test_a_limiter_may_brake_as_it_warns():
     assert sign_run("sas_overspeed", 50, overspeed(6.2), requests(6.2))["score"] == 1
 

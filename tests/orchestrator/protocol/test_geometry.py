@@ -19,6 +19,11 @@ def test_a_standing_car_is_six_seconds_ahead(by_id):
     assert (scenario.ego.x, scenario.ego.y, scenario.vehicle_sensors) == (0, 0, ["radar"])
 
 
+def test_the_duration_outlasts_the_latest_t0_and_its_20_s(by_id):
+    """TTC 5 s comes at 1 s. A system that slows down then has 20 s to reach T0, and the run 20 s more."""
+    assert by_id["ccrs-aeb-40-100"].scenario(FIT).duration > 1 + 20 + 20
+
+
 def test_a_car_with_only_a_camera_does_car_to_car_tests_with_that(by_id):
     vehicle = replace(FIT, sensors={"camera": FIT.sensors["camera"]})
     assert by_id["ccrs-aeb-40-100"].scenario(vehicle).vehicle_sensors is None

@@ -78,7 +78,7 @@ def test_with_the_controller_off_each_target_is_hit_at_its_nominal_point_at_full
             assert run.impact_location_pct == pytest.approx(int(run.id[4:6]), abs=2), run.id
 
 
-def test_the_robot_lets_go_about_one_and_a_half_seconds_before_the_line(unbraked):
+def test_the_robot_lets_go_one_and_a_half_seconds_before_the_line(unbraked):
     results, folder, vehicle = unbraked
     lanes = [run for run in results.runs if run.id.startswith(("lka", "ldw"))]
     assert len(lanes) == 20
@@ -88,7 +88,19 @@ def test_the_robot_lets_go_about_one_and_a_half_seconds_before_the_line(unbraked
         tyre_edge = (front_y if "left" in run.id else -front_y) + (vehicle.track + vehicle.tyre_width) / 2
         at_line = trace["time"][np.argmax(tyre_edge >= (3.75 - 0.15) / 2)]
         let_go = trace["time"][np.argmax(trace["driver.phase"] == 2)]
-        assert at_line - let_go == pytest.approx(1.5, abs=0.3), run.id
+        # Hands off, the lateral speed is up to 0.015 m/s over the nominal.
+        assert at_line - let_go == pytest.approx(1.5, abs=0.1), run.id
+        room = (3.75 - 0.15) / 2 - np.interp(let_go, trace["time"], tyre_edge)
+        assert room / float(run.id[-3:]) == pytest.approx(1.5, abs=0.04), run.id
+
+
+def test_a_wide_car_starts_inside_its_lane_and_lets_go_nearer_to_the_line():
+    van = {"ego.width": 2.2, "ego.track": 1.9, "ego.tyre_width": 0.25}
+    (run,) = ncapsim.run("cncap2021/ldw", only="*left-0.7", settings=van, jobs=1).runs
+    assert run.parameters["ego.start_y"] - 2.15 / 2 == pytest.approx(-1.8 + 0.02)
+    assert (run.status, run.score) == ("ok", 1)
+    # Of the 1.43 m of room, the arc takes 0.595 m and the front axle's lead 0.08 m.
+    assert run.measures["release_to_line"] == pytest.approx((1.43 - 0.595 - 0.08) / 0.7, abs=0.05)
 
 
 def assert_mirrored(run, twin, tolerance=1e-6):

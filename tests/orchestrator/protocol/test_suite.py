@@ -5,6 +5,7 @@ import tomllib
 import pytest
 import tomli_w
 
+import ncapsim
 from orchestrator.errors import InputError
 from orchestrator.files import SHIPPED
 from orchestrator.protocol.figures import MARKS, figures_in
@@ -111,6 +112,7 @@ def test_the_innermost_figure_holds_and_is_converted_to_si(by_id):
         ('{ function = "aeb", up_to', '{ function = "aebs", up_to', "ped.stops: .*did you mean 'aeb'"),
         ("run_up = { assumed = 1.5 }", "run_up = { assumed = 1.5 }\nsteady_distance.assumed = 3", "either"),
         ("occupant_share = { sourced = 0.60 }", "occupant_share.sourced = 0.7", "add up to 1.1"),
+        ("above_kph = 40,", "above_kph = 40, up_to_kph = 30,", "up_to_kph must be more than above_kph"),
         ('  { stars = "1" },', "", "end with one that has no limits"),
     ],
     ids=lambda text: text[:24],
@@ -118,6 +120,31 @@ def test_the_innermost_figure_holds_and_is_converted_to_si(by_id):
 def test_a_fault_in_a_copy_names_the_file_the_place_and_the_cause(corrected, old, new, message):
     with pytest.raises(InputError, match=f"my.toml: .*{message}"):
         load_suite(corrected(old, new))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "test_id", "message"),
+    [
+        ('["radar"]', '["radr"]', "ccrs-aeb-20-100", "unknown sensor 'radr'; did you mean 'radar'"),
+        ("ttc_under = 1.5", "ttc_under = 1.0", "cpla25-fcw-50-day", "lower monitor.vru.end_ttc too"),
+        (
+            "{ borrowed = 1.7 }",
+            "{ sourced = 1.2 }",
+            "cpla25-fcw-50-day",
+            "warning_ttc must be from vru.end_ttc",
+        ),
+        ("{ assumed = 3.75 }", "{ sourced = 1.75 }", "lka-solid-left-0.2", "do not fit between the lines"),
+    ],
+)
+def test_a_correction_that_could_not_take_effect_is_refused(corrected, old, new, test_id, message):
+    with pytest.raises(InputError, match=f"my.toml: .*{message}"):
+        ncapsim.run(corrected(old, new), only=test_id, jobs=1)
+
+
+@pytest.mark.parametrize("word", ['"car_to_car"', '"equal"', '{ function = "aeb", up_to'])
+def test_fixed_words_are_read_in_any_letter_case(whole, corrected, word):
+    typed = re.sub('".*"', lambda match: match[0].upper(), word)
+    assert load_suite(corrected(word, typed)).protocol == whole.protocol
 
 
 def test_no_figure_is_decoration(whole, tmp_path):
