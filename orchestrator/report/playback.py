@@ -55,9 +55,8 @@ def make_playback(run: RunResult, trace: Trace, only: Collection[str] | None = N
     first_seen = _first_seen(trace, ids, main_object(run))
     events = [run.measures.get(name) for name in EVENT_MEASURES] + [first_seen.time if first_seen else None]
     # The monitor's outputs come a step after the instant that they describe, by which events are dated.
-    late = "monitor." if is_simulated(run) else ()
     shown = {
-        name: column[1:] if name.startswith(late) else column
+        name: column[1:] if name.startswith("monitor.") else column
         for name, column in trace.items()
         if only is None or name == "time" or name in only
     }

@@ -68,7 +68,8 @@ def _warning(run: RunResult, rule: RuleName, _: Language) -> Iterator[Clause]:
     elif time is not None:
         yield time, warned.format(time=time)
     elif run.t_fcw is None and is_simulated(run) and rule != RuleName.LKA:
-        yield None, _("the system did not warn")
+        any_kind = rule != RuleName.SCENARIO  # in a scenario, the monitor notes no other warning
+        yield None, _("the system did not warn") if any_kind else _("there was no collision warning")
 
 
 def _braking(run: RunResult, rule: RuleName, playback: Playback | None, _: Language) -> Iterator[Clause]:

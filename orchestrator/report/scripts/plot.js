@@ -2,6 +2,7 @@
 const LINE_STYLES = [
   ["#14579e", "none"], ["#d55e00", "6 4"], ["#00875f", "1 4"], ["#a8508a", "9 4 1 4"], ["#6b7280", "3 4"],
 ];
+const PRINTED_WIDTH = 440; // px, which keeps the text legible in half of a sheet
 const PLOT_MARGIN = { left: 48, right: 10, top: 15, bottom: 19 };
 
 function ticks(low, high, count) {
@@ -65,7 +66,8 @@ class Plot {
 
   draw() {
     const { left, top, right, bottom } = PLOT_MARGIN;
-    const [width, height] = [this.element.clientWidth || 600, this.panel.height];
+    const { printing } = this.group;
+    const [width, height] = [printing ? PRINTED_WIDTH : this.element.clientWidth || 600, this.panel.height];
     const box = (this.box = { x: left, y: top, width: width - left - right, height: height - top - bottom });
     const [[start, end], [low, high]] = [this.group.view, this.range()];
     this.toX = (place) => box.x + ((place - start) / (end - start)) * box.width;

@@ -11,6 +11,9 @@ class PlotGroup {
     const [start, end] = options.span;
     this.view = this.span = [start, end > start ? end : start + 1];
     new ResizeObserver(() => requestAnimationFrame(() => container.clientWidth && this.draw())).observe(container);
+    for (const [event, printing] of [["beforeprint", true], ["afterprint", false]]) {
+      addEventListener(event, () => Object.assign(this, { printing }).draw());
+    }
   }
 
   add(panel) {

@@ -1,6 +1,7 @@
 const SENSOR_COLOURS = ["#00875f", "#8a4fb0", "#0a8fb5", "#b5542c", "#6b7280"];
 const FOLLOWED_WITHIN = 250; // m; the main object is kept in the picture from this near
 const SURROUNDINGS = 14; // m round the ego, where there are many objects
+const LEAST_SIZE = 7; // px
 const MAX_LABELS = 25;
 const LABEL_HEIGHT = 14; // px
 
@@ -51,6 +52,7 @@ class Replay {
     root.querySelector(".follow").onclick = () => frame(null);
     root.querySelector(".whole").onclick = () => frame(this.wholeRun());
     root.querySelector(".zone-key").hidden = !this.scene.zones.length;
+    for (const key of root.querySelectorAll(".sensor-key")) key.hidden = !this.scene.sensors.length;
     for (const { name, colour } of this.scene.sensors) {
       const box = html("input", { type: "checkbox", checked: "" });
       box.onchange = () => {
@@ -97,6 +99,7 @@ class Replay {
     );
     this.overlay.replaceChildren(
       ...sensors.flatMap((sensor) => this.detections(sensor)),
+      ...objects.flatMap((body) => this.ring(body)),
       ...this.labels(objects, moment.ego),
       this.ruler(),
     );
@@ -127,6 +130,13 @@ class Replay {
     return svg("g", { class: "thin", transform: transformOf(pose) }, ...parts);
   }
 
+  /** Round a body that is too small to see at this scale. */
+  ring({ bounds: { left, right, bottom, top }, state }) {
+    if (Math.max(right - left, top - bottom) * this.camera.scale > LEAST_SIZE) return [];
+    const [cx, cy] = this.camera.toScreen([(left + right) / 2, (bottom + top) / 2]);
+    return [svg("circle", { class: `ring ${state}`, cx, cy, r: 6 })];
+  }
+
   /** Each goes on the side away from the ego, and further out if that place is taken. */
   *labels(objects, ego) {
     const taken = [];
@@ -138,7 +148,7 @@ class Replay {
       const half = labelWidth(text) / 2;
       const beside = taken.filter((other) => Math.abs(other.x - x) < other.half + half);
       const y = [1, 2, 3]
-        .map((row) => (below ? edge + LABEL_HEIGHT * row : edge + 8 - LABEL_HEIGHT * row))
+        .map((row) => (below ? edge + 2 + LABEL_HEIGHT * row : edge + 6 - LABEL_HEIGHT * row))
         .find((level) => beside.every((other) => Math.abs(other.y - level) > LABEL_HEIGHT - 1));
       if (y === undefined) continue;
       taken.push({ x, y, half });
