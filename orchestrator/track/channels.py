@@ -6,7 +6,6 @@ import math
 import sys
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -77,25 +76,20 @@ def _sheet_channels(path: Path, wanted: Mapping[str, str], required: Collection[
         raise InputError(f"{path}: {len(sheets)} sheets hold a recording; keep each in a file of its own")
     sheet = sheets[0]
     places = _matches(sheet.place(sheet.header), sheet.header.cells, wanted, required)
-    units = {signal: name_and_unit(sheet.header.cells[index])[1] for signal, index in places.items()}
-    first = next(sheet.rows, Row(0, ()))
-    below_time = plain(first.at(places[TIME])).strip("[]()")
-    if below_time.isalpha() and below_time not in NOT_RECORDED:  # a row of units
-        units = {
-            signal: plain(first.at(index)).strip("[]()") or units[signal] for signal, index in places.items()
-        }
-        first = next(sheet.rows, Row(0, ()))
-    if not first.cells:
+    units, data = sheet.units_and_rows(places[TIME])
+    rows, cells = _cells(sheet, data, places.values())
+    if not len(rows):
         raise InputError(f"{sheet.name}: there are no rows below the header")
-    rows, cells = _cells(sheet, chain([first], sheet.rows), places.values())
     numbers = Numbers(cell for column in cells for cell in set(column[:TELLING_ROWS]))
     values = {
-        signal: _values(f"{sheet.name}: row {{}}: {wanted[signal]}", rows, column, numbers)
+        signal: _values(sheet, wanted[signal], rows, column, numbers)
         for signal, column in zip(places, cells, strict=True)
     }
     if np.isnan(values[TIME]).any():
         raise InputError(f"{sheet.name}: row {rows[np.isnan(values[TIME]).argmax()]}: it has no time")
-    return {signal: Channel(values[TIME], values[signal], units[signal], rows) for signal in places}
+    return {
+        signal: Channel(values[TIME], values[signal], units[index], rows) for signal, index in places.items()
+    }
 
 
 def _cells(
@@ -111,11 +105,12 @@ def _cells(
             raise InputError(f"{sheet.place(row)}: {error}") from None
         numbers.append(row.number)
         picked.append([row.at(index) for index in indices])
-    return np.array(numbers), list(zip(*picked, strict=True)) or [()] * len(indices)
+    return np.array(numbers), list(zip(*picked, strict=True))
 
 
-def _values(place: str, rows: NDArray[np.int64], cells: Sequence[Cell], numbers: Numbers) -> Array:
-    """`place` has {} where the row's number goes."""
+def _values(
+    sheet: Sheet, column: str, rows: NDArray[np.int64], cells: Sequence[Cell], numbers: Numbers
+) -> Array:
     read: dict[Cell, float] = {}
     for cell in dict.fromkeys(cells):  # most signals hold a value for many rows
         try:
@@ -123,7 +118,7 @@ def _values(place: str, rows: NDArray[np.int64], cells: Sequence[Cell], numbers:
         except ValueError as error:
             word = plain(cell)
             if word not in (*NOT_RECORDED, *YES, *NO):
-                raise InputError(f"{place.replace('{}', str(rows[cells.index(cell)]), 1)}: {error}") from None
+                raise InputError(f"{sheet.name}: row {rows[cells.index(cell)]}: {column}: {error}") from None
             read[cell] = math.nan if word in NOT_RECORDED else word in YES
     return np.array([read[cell] for cell in cells], float)
 

@@ -15,6 +15,8 @@ from orchestrator.track.recording_map import TIME, RecordingMap, Source, signal_
 MAX_STEP = 0.01  # s; events are dated at least this finely
 MIN_STEP = 0.001
 MAX_STEPS = 300_000
+MAX_GAP = 0.15  # s between two samples
+MIN_REGULAR_SAMPLES = 20
 MAX_MAGNITUDE = 1e13  # nanoseconds since 1970 are over it, and have too few digits left
 CLOCK_DECIMALS = 6  # all that a clock which counts from 1970 can hold
 ROUNDING = 1e-9
@@ -27,7 +29,7 @@ class Recording:
     times: Array  # from 0, in even steps
     signals: Signals
     start: float  # the recording's own time at 0
-    sampled: dict[str, Array]  # the times at which each measured motion was recorded
+    sampled: dict[str, Array]  # the times at which each regularly sampled signal has a value
     is_whole_trace: bool  # it has every input of the monitor under the bench's names, as our traces do
 
     def from_step(self, first: int) -> "Recording":
@@ -152,12 +154,15 @@ def _resampled(channels: dict[str, Channel], mapping: RecordingMap, is_whole_tra
         )
     count = int((end - start + 10**-CLOCK_DECIMALS) / step) + 1
     times = np.array([round(index * step, 12) for index in range(count)])
-    signals = {}
+    signals, sampled = {}, {name: own_times[name] for name in motions}
     for name, channel in channels.items():
         if name in motions:
             values = np.unwrap(channel.values) if name.endswith(".yaw") else channel.values
             signals[name] = np.interp(times, own_times[name], values)
         else:
             held = np.concatenate(([0.0], channel.values))
+            if len(channel.times) >= MIN_REGULAR_SAMPLES and interval(channel.times) <= MAX_GAP:
+                # It is not logged only when it changes, so a silence is a gap, at either end too.
+                sampled[name] = np.union1d(own_times[name], times[[0, -1]])
             signals[name] = held[np.searchsorted(own_times[name], times + ROUNDING)]
-    return Recording(times, signals, start, {name: own_times[name] for name in motions}, is_whole_trace)
+    return Recording(times, signals, start, sampled, is_whole_trace)

@@ -8,6 +8,7 @@ from pathlib import Path
 from orchestrator.batch.planner import Planner
 from orchestrator.batch.request import Request
 from orchestrator.errors import InputError, unknown
+from orchestrator.export.spreadsheets import printable
 from orchestrator.protocol.suite import Suite, Test, load_suite
 from orchestrator.protocol.totals import load_declared, total
 from orchestrator.report.report import ReportOptions, write_report
@@ -110,7 +111,7 @@ def _chosen(
     for entry in entries:
         with faults.at(entry.place):
             if entry.id not in tests:
-                raise ValueError(unknown("id", entry.id[:100], tests))
+                raise ValueError(unknown("id", printable(entry.id[:100]), tests))
             if entry.id in places:
                 first = places[entry.id].removeprefix(entry.place.rpartition("row ")[0])
                 raise ValueError(f"the id '{entry.id}' is repeated; it is also in {first}")

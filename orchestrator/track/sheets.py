@@ -8,7 +8,7 @@ import warnings
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,6 +16,7 @@ import chardet
 
 from orchestrator.errors import InputError
 from orchestrator.extras import require
+from orchestrator.units import UNITS
 
 MAX_BYTES = 100_000_000  # of a CSV file, or of a workbook when unpacked
 MAX_ROWS = 1_100_000  # a little more than Excel's own limit
@@ -23,6 +24,7 @@ HEADER_WITHIN_ROWS = 100
 SAMPLED_BYTES = 2_000_000
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "gb18030", "cp1252")
 DELIMITERS = ",;\t|，； "
+UNITS_OF_KEYS = ("", "-", "s", "sec", "ms", "min")  # what a row of units has below `id` or the time
 WORKBOOKS = (".xlsx", ".xlsm")
 OTHER_SPREADSHEETS = (".xls", ".xlsb", ".ods", ".et", ".numbers")
 
@@ -50,6 +52,17 @@ class Sheet:
 
     def place(self, row: Row) -> str:
         return f"{self.name}: row {row.number}"
+
+    def units_and_rows(self, key_column: int) -> tuple[list[str], Iterator[Row]]:
+        """Each column's unit, from its heading or from a row of units below that, and the rows of data."""
+        units = [name_and_unit(heading)[1] for heading in self.header.cells]
+        rows = list(islice(self.rows, 1))
+        words = [plain(rows[0].at(column)).strip("[]()") for column in range(len(units))] if rows else []
+        has_numbers = any(re.fullmatch(r"-?[0-9][0-9.,]*", word) for word in words if word != "1")
+        has_units = any(word in UNITS for word in words if word != "1")
+        if has_units and not has_numbers and words[key_column] in UNITS_OF_KEYS:
+            units, rows = [word or unit for word, unit in zip(words, units, strict=True)], []
+        return ["" if unit == "-" else unit for unit in units], chain(rows, self.rows)
 
     def check_width(self, row: Row) -> None:
         """Raise ValueError if a delimiter in the wrong place may have moved cells into other columns."""

@@ -8,9 +8,8 @@ from fmus.monitor.variables import RuleName
 from orchestrator.report.charts import COLLISION_RULES, LANE_RULES
 from orchestrator.track.channels import Array
 from orchestrator.track.nominal import TARGET, WRITTEN_RULES, Nominal
-from orchestrator.track.recording import Recording, Signals, interval
+from orchestrator.track.recording import MAX_GAP, Recording, Signals, interval
 
-MAX_GAP = 0.15  # s between two samples of a motion
 COMPARED_OVER = 0.5  # s; long enough for noise to average out
 MOVING = 1.0  # m/s
 MAX_SPEED_RATIO = 1.3  # the nearest mix-up of units, mph for km/h, is 1.6

@@ -16,6 +16,7 @@ from orchestrator.track.sheets import Cell, Row, Sheet, name_and_unit, plain, re
 MAX_TABLE_ROWS = 10_000
 MAX_FAULTS_SHOWN = 20
 NOT_HAPPENED = ("none", "no", "never", "no warning", "无", "未报警", "无报警")
+TOTALS = ("total", "sum", "average", "mean", "合计", "总计", "平均")
 
 RESULT_COLUMNS = (*(measure.name for measure in MEASURES if measure != columns.VALID), columns.RECORDING)
 KNOWN_COLUMNS = (*RESULT_COLUMNS, columns.VALID.name, columns.ID, columns.MAP, columns.TITLE, columns.NEEDS)
@@ -87,6 +88,11 @@ def _is_header(cells: Sequence[Cell]) -> bool:
     return columns.ID in names and not names.isdisjoint(RESULT_COLUMNS)
 
 
+def _is_aside(row: Row, id_column: int) -> bool:
+    """A repeated header, a comment or a row of totals."""
+    return _is_header(row.cells) or plain(row.at(0)).startswith("# ") or plain(row.at(id_column)) in TOTALS
+
+
 def _misspelt(headings: Sequence[Cell]) -> list[str]:
     names = list(map(_column_name, headings))
     absent = [name for name in (*RESULT_COLUMNS, columns.VALID.name) if name not in names]
@@ -106,13 +112,13 @@ def _read_sheet(sheet: Sheet, folder: Path, table: Table, faults: Faults) -> Non
         str(cell) for cell, name in zip(headings, names, strict=True) if name not in ("", *KNOWN_COLUMNS)
     ]:
         table.notes.append("; ".join([f"columns not read: {', '.join(others)}", *_misspelt(headings)]))
-    rows = list(islice(sheet.rows, MAX_TABLE_ROWS + 1))
+    units, data = sheet.units_and_rows(names.index(columns.ID))
+    rows = list(islice(data, MAX_TABLE_ROWS + 1))
     if len(rows) > MAX_TABLE_ROWS:
         raise InputError(f"{sheet.name}: it has more than the limit of {MAX_TABLE_ROWS} filled rows")
-    rows = [row for row in rows if not _is_header(row.cells) and not plain(row.at(0)).startswith("#")]
+    rows = [row for row in rows if not _is_aside(row, names.index(columns.ID))]
     places = {name: names.index(name) for name in KNOWN_COLUMNS if name in names}
     measures = {measure: places[measure.name] for measure in MEASURES if measure.name in places}
-    units = {measure: name_and_unit(headings[index])[1] for measure, index in measures.items()}
     numbers = Numbers(row.at(index) for row in rows for index in measures.values())
     narrowest = min((len(row.cells) for row in rows), default=0)
     for row in rows:
@@ -122,7 +128,8 @@ def _read_sheet(sheet: Sheet, folder: Path, table: Table, faults: Faults) -> Non
                 raise ValueError(sheet.too_wide(row))  # 12,5 has pushed the row's empty cells along
             cells = {measure: row.at(index) for measure, index in measures.items() if plain(row.at(index))}
             measured = {
-                measure: _value(measure, cell, units[measure], numbers) for measure, cell in cells.items()
+                measure: _value(measure, cell, units[measures[measure]], numbers)
+                for measure, cell in cells.items()
             }
             files = [_file(row, places.get(name), folder) for name in (columns.RECORDING, columns.MAP)]
             if test_id := plain(row.at(places[columns.ID])).removeprefix("'"):

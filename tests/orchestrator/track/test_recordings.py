@@ -181,6 +181,11 @@ def put(rows, value):
         (changed("ego.ax", put(slice(None), math.nan)), "", "needs ego.ax"),
         (changed("controller.fcw", put(slice(None), 2)), "", "controller.fcw has the value 2"),
         (changed("objects.obj[1].yaw", lambda yaws: yaws + 2), "", "the target faces +115° off"),
+        (
+            changed("controller.fcw", lambda times: np.where(times < 3, 0, math.nan)),
+            "",
+            "controller.fcw has no samples from 2.99 to 7.49 s",
+        ),
         (DRIVE.signals(steps(rate=20)), "", "ego.ax is sampled at 20 Hz, and the protocol's 10 Hz filter"),
         (DRIVE.signals(steps(end=0.01)), "", "share no stretch of time"),
         (Drive(target_y=0.856).signals(steps()), "path = { x = 0, y = 0, yaw_deg = 0 }", "is +0.86 m left"),

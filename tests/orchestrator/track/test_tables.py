@@ -140,6 +140,7 @@ def test_the_example_table_serves_a_part_of_the_protocol(scorer):
         ('note,id,impact_speed_kph\n"two\nlines",ccrs–aeb–40–100\u00a0,"12,5"\n', "utf-8-sig"),
         ("sep=;\nid;impact_speed_kph;Prüfer\nccrs-aeb-40-100;12,50 km/h;Jörg\n", "cp1252"),
         ("id,impact_speed_kph [m/s]\r# a comment\rccrs-aeb-40-100,3.472222222,\r", "ascii"),
+        ("id,impact_speed_kph\n-,m/s\nccrs-aeb-40-100,3.472222222\n合计,3.47", "utf-8"),
         ("id;impact_speed_kph\nccrs-aeb-40-100;12,500\nccrs-aeb-40-m50;0,0", "ascii"),
     ],
 )
