@@ -1,4 +1,4 @@
-"""Simulated C-NCAP active-safety tests, run and scored through standard FMUs. See docs/api.md."""
+"""Simulated C-NCAP active-safety tests, run and scored through standard FMUs. See docs/running.md."""
 
 from fmus import __version__
 from orchestrator.api import build, list_tests, run, sweep

@@ -64,7 +64,11 @@ class Contest:
     def ours(self, folder: Path | None = None) -> float:
         """A whole run as in a sweep: planned, checked, reset, stepped and judged."""
         case, planner = self.case, self.planner
-        return timed(lambda: execute(self.master, planner.job(case, planner.plan(case), folder)))
+        start = perf_counter()
+        result = execute(self.master, planner.job(case, planner.plan(case), folder))
+        if result.status != "ok":
+            raise RuntimeError(result.message)
+        return perf_counter() - start
 
     def ours_with_trace(self) -> float:
         return self.ours(self.folder)

@@ -73,6 +73,7 @@ def run_batch(
             request=request,
             notes=planner.notes,
             fmus=_fmu_files(jobs),
+            units={link.signal: link.unit for guest in planner.setup.guests for link in guest.outputs},
             totals=totals,
             runs=runs,
         )

@@ -20,9 +20,12 @@ class Request(BaseModel, frozen=True):
     fmus: dict[str, str] = {}  # guests' files, by instance
     maps: dict[str, str] = {}
     declared: str | None = None
+    repeat: str | None = None  # the command, where `ncapsim run` cannot repeat it: for a sweep's row
 
     def command(self, run_id: str) -> str:
         """The shell command that repeats one run, from the folder in which the batch was run."""
+        if self.repeat:
+            return self.repeat
         words = ["ncapsim", "run", self.source, "--only", run_id, "--out", "repeat"]
         if self.vehicle:
             words += ["--vehicle", self.vehicle]

@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from pathlib import Path
 
-from orchestrator.errors import InputError, nearest
+from orchestrator.batch.patterns import matching
 from orchestrator.files import SHIPPED, find_shipped, read_toml, validated
 from orchestrator.protocol.suite import Suite, Test, load_suite
 from orchestrator.scenario.model import Scenario
@@ -52,14 +51,5 @@ def load_source(source: str) -> Suite | ScenarioFile:
 def select(source: Suite | ScenarioFile, patterns: Sequence[str]) -> list[Case]:
     """The tests whose ids match any pattern, in their own order; all of them if there is none."""
     cases: list[Case] = [source] if isinstance(source, ScenarioFile) else list(source.tests)
-    chosen: set[str] = set()
-    for pattern in patterns or ["*"]:
-        matched = {
-            case.id for case in cases if case.id == pattern or fnmatchcase(case.id.lower(), pattern.lower())
-        }
-        if not matched:
-            close = nearest(pattern, (case.id for case in cases))
-            hint = f"did you mean '{close[0]}'?" if close else f"ids read like '{cases[0].id}'"
-            raise InputError(f"--only: no test matches '{pattern}'; {hint}")
-        chosen |= matched
+    chosen = matching([case.id for case in cases], patterns)
     return [case for case in cases if case.id in chosen]

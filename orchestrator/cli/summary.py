@@ -15,7 +15,7 @@ COLUMNS = (
     ("impact_speed_kph", "Impact\nkm/h", ".1f"),
     ("min_gap", "Min gap\nm", ".2f"),
     ("ttc_fcw", "FCW at\nTTC s", ".2f"),
-    ("ttc_aeb", "AEB at\nTTC s", ".2f"),
+    ("ttc_aeb", "T_AEB at\nTTC s", ".2f"),
 )
 
 

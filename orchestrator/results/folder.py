@@ -41,6 +41,7 @@ class Results(BaseModel):
     request: Request | None = None  # None if the runs were not simulated here
     notes: list[str] = []
     fmus: list[FmuFile] = []
+    units: dict[str, str] = {}  # of the signals that users' FMUs give
     totals: Totals | None = None  # None for a user's scenario
     runs: list[RunResult]
 
