@@ -48,7 +48,7 @@ def _syntax_advice(message: str, rest: str) -> str | None:
     first = rest[:1]
     if not first.isascii() and not first.isalpha():
         return (
-            f"{first!r} is a {unicodedata.name(first, 'special character').lower()}; type it in plain ASCII"
+            f"{first!r} is the {unicodedata.name(first, 'special character').lower()}; type it in plain ASCII"
         )
     if message.startswith("Invalid value"):
         if first.isalpha():

@@ -12,7 +12,7 @@ from fmus.fmi.variables import Value
 from fmus.road.tables import Table
 from orchestrator.files import Section
 from orchestrator.scenario.events import EventSpec, events_parameter
-from orchestrator.scenario.road import Coordinate, RoadSpec
+from orchestrator.scenario.road import Coordinate, RoadSpec, check_offsets
 from orchestrator.scenario.tables import TableField
 
 MAX_SPEED_KPH = 252
@@ -83,6 +83,7 @@ class EgoSpec(Section):
     def _path_placement(self, road: RoadSpec) -> dict[str, Value]:
         number = road.path_number(self.path)
         path = road.built.path(number)
+        check_offsets("offset", self.offset, path)
         station = path.start if self.station is None else self.station
         values: dict[str, Value] = {"driver.path": number, "driver.start_station": station}
         offset, table = 0.0, None

@@ -129,7 +129,7 @@ class Scenario(Section):
             with _under(f"objects[{number}]"):
                 values |= body.parameters(number, road, numbers, int(values["ego.surface"]))
         with _under("lane"):
-            values |= self.lane.parameters(road) if self.lane else {}
+            values |= self.lane.parameters(road, self.ego.path) if self.lane else {}
         with _under("criteria"):
             values |= self.criteria.parameters() if self.criteria else {}
         in_use = {value for name, value in (values | self.set).items() if name.endswith(".surface")}

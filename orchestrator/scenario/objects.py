@@ -13,7 +13,7 @@ from fmus.signals.objects import Material
 from orchestrator.files import AnyCase, Section, shipped_names
 from orchestrator.scenario.events import EventSpec, events_parameter
 from orchestrator.scenario.object_speed import AccelerationModeSpec, RecycleSpec, SpeedTargetSpec
-from orchestrator.scenario.road import RoadSpec
+from orchestrator.scenario.road import RoadSpec, check_in_lap, check_offsets
 from orchestrator.scenario.shapes import ShapeSpec
 from orchestrator.scenario.tables import TableField
 from orchestrator.scenario.targets import MaterialName, load_target
@@ -194,6 +194,10 @@ class ObjectSpec(Section):
     def parameters(
         self, number: int, road: RoadSpec, object_numbers: Mapping[str, int], ego_surface: int = 0
     ) -> dict[str, Value]:
+        path = road.built.path(road.path_number(self.path))
+        check_offsets("offset_table", self.offset_table, path)
+        if self.speed_target:
+            check_in_lap("speed_target.by_station_kph", self.speed_target.by_station_kph, path)
         self._check_stations_reached(road)
         values = (
             self._appearance() | self._placement(road, ego_surface) | self._motion(number, object_numbers)

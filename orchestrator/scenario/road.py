@@ -8,17 +8,19 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, StrictFloat, model_validator
 
 from fmus.fmi.variables import Value
+from fmus.road.path import Path
 from fmus.road.road import Road
 from fmus.road.segments import MAX_SEGMENTS, MAX_SPLINE_POINTS, path_from_data
 from fmus.road.surface import MIN_FRICTION
+from fmus.road.tables import Table
 from fmus.signals.objects import LineType
 from orchestrator.errors import unknown
 from orchestrator.files import AnyCase, Section
-from orchestrator.scenario.tables import GridField, TableField
+from orchestrator.scenario.tables import GridField, TableField, TableSpec
 
 MAX_FRICTION = 2.0
 MAX_SLOPE_PCT = 100.0
-MAX_HEIGHT_STEP = 0.01  # m, where a loop's end meets its start
+MAX_JOIN_STEP = 0.01  # m, where a loop's end meets its start
 
 Coordinate = Annotated[StrictFloat, Field(ge=-1e6, le=1e6)]
 Pair = Annotated[list[StrictFloat], Field(min_length=2, max_length=2)]
@@ -192,7 +194,9 @@ class RoadSpec:
         data = {"format": 1, "paths": [path.data() for path in paths.values()], "surfaces": surface_data}
         self.text = json.dumps(data, separators=(",", ":")) if paths or surfaces else ""
         self.built = Road.from_text(self.text)
-        for number, name in enumerate(surfaces, 1):
+        for number, (name, surface) in enumerate(surfaces.items(), 1):
+            for key in ("height", "banking_pct", "friction"):
+                check_in_lap(f"surfaces.{name}.{key}", getattr(surface, key), self.built.surface(number).path)
             self._check_join(number, name)
 
     def path_number(self, name: str | None, key: str = "path") -> int:
@@ -212,11 +216,33 @@ class RoadSpec:
         surface = self.built.surface(number)
         if surface.path.looped:
             step = surface.shape(surface.path.end - 1e-6, 0.0)[0] - surface.shape(surface.path.start, 0.0)[0]
-            if abs(step) > MAX_HEIGHT_STEP:
+            if abs(step) > MAX_JOIN_STEP:
                 raise ValueError(
                     f"surfaces.{name}: the loop's end, at station {surface.path.end:.2f}, differs in height"
                     f" from its start by {step:.3f} m"
                 )
+
+
+def check_in_lap(key: str, table: TableSpec | None, path: Path) -> None:
+    """A loop's tables are read in its first lap, though the stations of events run on."""
+    if table and path.looped and len(table.points) > 1:
+        last_span = table.points[-1 if table.kind == "step" else -2][0]
+        if last_span > path.end + MAX_JOIN_STEP:
+            raise ValueError(
+                f"{key}: station {last_span:g} is never read, since a table repeats on each lap"
+                f" and the first ends at {path.end:.2f}"
+            )
+
+
+def check_offsets(key: str, table: TableSpec | None, path: Path) -> None:
+    check_in_lap(key, table, path)
+    if table and path.looped and table.kind != "step":
+        offset = Table.from_data(table.data()).value
+        if (jump := abs(offset(path.end) - offset(path.start))) > MAX_JOIN_STEP:
+            raise ValueError(
+                f"{key}: it jumps by {jump:.2f} m where the loop's end, at station {path.end:.2f}, meets its"
+                " start; bring it back by then, or use a change_lane event"
+            )
 
 
 def _number(names: list[str], name: str | None, what: str, key: str) -> int:
@@ -231,7 +257,7 @@ class LaneSpec(Section):
     """The ego's lane, which the camera sees and the monitor judges."""
 
     path: str | None = None
-    """The path of its centre. With none it is the X axis."""
+    """The path of its centre. By default the ego's, or with none the X axis."""
     width: float = Field(default=3.75, ge=1, le=20)
     """Width between the centres of its lines, m."""
     line_width: float = Field(default=0.15, ge=0.01, le=1)
@@ -241,9 +267,9 @@ class LaneSpec(Section):
     right_line: Line = "solid"
     """The line on the right."""
 
-    def parameters(self, road: RoadSpec) -> dict[str, Value]:
+    def parameters(self, road: RoadSpec, ego_path: str | None = None) -> dict[str, Value]:
         return {
-            "objects.lane.path": road.path_number(self.path),
+            "objects.lane.path": road.path_number(ego_path if self.path is None else self.path),
             "objects.lane.width": self.width,
             "objects.lane.line_width": self.line_width,
             "objects.lane.left_line": LineType[self.left_line.upper()].value,

@@ -21,7 +21,7 @@ def message_for(tmp_path, text):
 @pytest.mark.parametrize(
     ("line", "advice"),
     [
-        ("x＝3", "'＝' is a fullwidth equals sign"),
+        ("x＝3", "'＝' is the fullwidth equals sign"),
         ("x = ３", "fullwidth digit three"),
         ("path = “a”", "left double quotation mark"),
         ("offset = [[0，1]]", "fullwidth comma"),

@@ -79,7 +79,7 @@ def test_velocity_is_the_derivative_of_position(speed, lane, sidestep, path):
     table = {
         "path": path,
         "speed_kph": speed * 3.6,
-        "offset_table": {"kind": "spline", "points": [[-100, 0], [10, 3], [200, -2], [LAP, 1]]},
+        "offset_table": {"kind": "spline", "points": [[0, 1], [10, 3], [200, -2], [LAP, 1]]},
         "station": 100,
         "sidestep": sidestep,
         "events": [{"at_time": 0, "change_lane": lane, "duration": 2}],

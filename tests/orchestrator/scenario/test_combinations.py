@@ -17,7 +17,7 @@ from orchestrator.batch.request import Request
 from orchestrator.files import SHIPPED, validated
 from orchestrator.scenario.model import Scenario
 from orchestrator.scenario.writing import scenario_schema, scenario_text
-from tests.orchestrator.scenario.test_files import EGO, OFF, run_text
+from tests.orchestrator.scenario.test_files import EGO, LOOP, OFF, run_text
 
 CAR = shapely.box(-0.6835, -0.856, 3.3395, 0.856)
 STRAIGHT = '[paths.main]\nsegments = [{ kind = "straight", length = 200 }]\n'
@@ -49,6 +49,11 @@ def test_the_schema_takes_the_short_forms_and_dotted_names():
     )
     assert validated(Scenario, table, "").set == {"controller.enabled": False, "monitor.filter.order": 2}
     jsonschema.validate(table, scenario_schema())
+
+
+def test_the_schema_refuses_unknown_keys_in_every_table():
+    tables = scenario_schema()["$defs"]
+    assert [name for name, table in tables.items() if table.get("additionalProperties") is not False] == []
 
 
 @pytest.mark.parametrize(
@@ -128,6 +133,40 @@ roll_deg = 5""",
         aim = body * Rotation.from_euler("ZYX", [175, 3, 5], degrees=True)
         expected = aim.inv().apply([*nearest, trace["objects.obj[1].z"][row] + 0.5] - sensor)
         assert [trace[f"后雷达.det[1].{axis}"][row + 1] for axis in "xyz"] == pytest.approx(expected)
+
+
+def test_recycled_traffic_on_a_loop_stays_near_and_hides_what_rays_say(tmp_path):
+    cars = "".join(
+        f'[[objects]]\npath = "ring"\nstation = {15 * number}\noffset = {offset}\nspeed_kph = {speed}\n'
+        "recycle = { ahead = 80, behind = 40 }\n"
+        for number, (offset, speed) in enumerate([(3.5, 20), (7, -50)] * 2, 1)
+    )
+    sensor = '[sensors.all]\nx = 0\nfov_deg = [-180, 180]\nslot_order = "fixed"\n'
+    _, trace = run_text(tmp_path, f'duration = 40\n{OFF}{EGO}path = "ring"\n{LOOP}{sensor}{cars}', step=0.05)
+    ego_station = 60 * np.unwrap(np.arctan2(trace["ego.x"], 60 - trace["ego.y"]))
+    numbers, outcomes = range(1, 5), set()
+    for number in numbers:
+        ahead = trace[f"objects.obj[{number}].station"] - ego_station
+        assert (ahead.min(), ahead.max()) == pytest.approx((-40, 80), abs=1.5)
+    for row in range(1, 800, 10):
+        there = {n: car_at(trace, n, row) for n in numbers if trace[f"objects.obj[{n}].visible"][row]}
+        eye = trace["ego.x"][row], trace["ego.y"][row]
+        for number in numbers:
+            outcome = "absent"
+            if number in there:
+                others = shapely.union_all([car for other, car in there.items() if other != number])
+                rays = shapely.linestrings(
+                    [[eye, end] for end in there[number].exterior.segmentize(0.2).coords]
+                )
+                outcome = "hidden" if shapely.intersects(rays, others).all() else "seen"
+            assert trace[f"all.det[{number}].id"][row + 1] == (number if outcome == "seen" else 0)
+            outcomes.add(outcome)
+    assert outcomes == {"absent", "hidden", "seen"}
+
+
+def test_the_lane_follows_the_egos_path_unless_it_names_another(tmp_path):
+    _, trace = run_text(tmp_path, f'duration = 6\n{OFF}{EGO}path = "ring"\n{LOOP}[lane]')
+    assert trace["camera.lane.left.curvature"][-1] == pytest.approx(1 / (60 - 3.75 / 2))
 
 
 @pytest.mark.parametrize(

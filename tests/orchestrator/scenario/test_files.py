@@ -20,6 +20,7 @@ SCHEMA_FILE = Path(__file__).parents[3] / "docs" / "scenario.schema.json"
 EXAMPLE_NAMES = sorted(path.stem for path in EXAMPLES.glob("*.toml"))
 EGO = "[ego]\nspeed_kph = 40\n"
 OFF = "[set]\ncontroller.enabled = false\n"
+LOOP = '[paths.ring]\nlooped = true\nsegments = [{ kind = "arc", radius = 60, angle_deg = 360 }]\n'
 # The car of the known answers: 1.815 m wide, with its nose 3.528 m ahead of its rear axle.
 KNOWN_CAR = OFF + "ego.width = 1.815\nego.front = 3.528\nego.length = 4.358\n"
 
@@ -174,6 +175,21 @@ def test_a_sensor_with_no_mounting_sits_on_the_chosen_vehicles_nose(tmp_path):
         (EGO + "[set]\nego.mu = [1]", "set: ego.mu must be a finite number, .* not a list$"),
         (EGO + "[set]\nego.mu = nan", "set: ego.mu must be a finite number, .* not nan$"),
         ("duration = 1e-300\n" + EGO, "duration: .* 0.001"),
+        (EGO + 'path = "ring"\noffset = [[0, 0], [50, 3]]\n' + LOOP, "ego.offset: it jumps by 3.00 m"),
+        (
+            EGO + LOOP + '[[objects]]\npath = "ring"\noffset_table = [[0, 0], [50, 3]]',
+            r"objects\[1\].offset_table: it jumps by 3.00 m .* 376.99",
+        ),
+        (
+            EGO + LOOP + '[[objects]]\npath = "ring"\nspeed_target.by_station_kph = [[400, 50], [450, 0]]',
+            "by_station_kph: station 400 is never read",
+        ),
+        (
+            EGO
+            + LOOP
+            + '[surfaces.ice]\npath = "ring"\nfriction = { kind = "step", points = [[0, 1], [380, 0.2]] }',
+            "surfaces.ice.friction: station 380 is never read",
+        ),
         (EGO + "[sensors.Ego]", "name of another instance"),
         (EGO + "[sensors.Radar]", "sensors.Radar: write 'radar'"),
         (EGO + "[sensors.a]\nnight_range_share = 0.1", 'sensors.a: night_range_share needs type = "camera"'),
