@@ -8,7 +8,7 @@ import numpy as np
 
 from fmus.fmi.variables import Value
 from orchestrator.sweep.design import Design
-from orchestrator.sweep.outcomes import Outcomes
+from orchestrator.sweep.outcomes import MARGINS, Outcomes
 from orchestrator.sweep.search import Found
 from orchestrator.sweep.statistics import (
     Effect,
@@ -95,7 +95,7 @@ def axes_of(design: Design) -> list[tuple[int, str, list[Value]]]:
     return [(axis, name, list(levels)) for axis, (name, levels) in enumerate(axes, 1) if len(levels) > 1]
 
 
-def _influences(design: Design, outcomes: dict[str, Numbers]) -> dict[str, list[Influence]]:
+def influences_on(design: Design, outcomes: dict[str, Numbers]) -> dict[str, list[Influence]]:
     found = {
         outcome: [
             Influence(name, levels, False, effect_of_axis(values, axis))
@@ -130,7 +130,11 @@ def varies(values: Numbers) -> bool:
 
 def summarise(design: Design, outcomes: Outcomes) -> SweepSummary:
     arrays = outcomes.arrays
-    varying = {name: values for name, values in arrays.items() if name != "contact" and varies(values)}
+    varying = {
+        name: arrays[name]
+        for name in ("points", "score", *MARGINS)
+        if name in arrays and varies(arrays[name])
+    }
     return SweepSummary(
         runs=outcomes.statuses.total(),
         expected_runs=outcomes.schedule.expected,
@@ -141,7 +145,7 @@ def summarise(design: Design, outcomes: Outcomes) -> SweepSummary:
         collisions=rate_of(arrays["contact"], design) if arrays else None,
         points=spread_of(arrays["points"]) if "points" in arrays else None,
         max_points=outcomes.max_points,
-        influences=_influences(design, varying),
+        influences=influences_on(design, varying),
         boundaries=list(outcomes.searches.findings()) if outcomes.searches else [],
         worst_rows=[int(record["row"]) for record in outcomes.worst],
     )

@@ -129,26 +129,38 @@ def groups(design: Design, outcomes: Outcomes) -> list[Group]:
     return found
 
 
-class Curves(NamedTuple):
-    """The means of one outcome against each input, on one scale. Each point is from 0 to 1 in x and y."""
+class Dot(NamedTuple):
+    x: float  # from 0 to 1, as is y
+    y: float
+    level: Value
+    mean: float
 
-    low: float
-    high: float
-    points: list[list[tuple[float, float, str, float]]]  # with its level and its mean
+
+class Curve(NamedTuple):
+    dots: list[Dot]
+    is_joined: bool  # its levels are numbers, and lie to scale
+    ends: tuple[Value, Value]
 
 
-def curves(influences: list[Influence]) -> Curves:
+def scale_of(influences: list[Influence]) -> tuple[float, float]:
     means = [mean for influence in influences for mean in influence.effect.means if not math.isnan(mean)]
-    low, high = min(means), max(means)
-    points = [
-        [
-            (index / max(len(one.levels) - 1, 1), (mean - low) / (high - low or 1.0), label(level), mean)
-            for index, (level, mean) in enumerate(zip(one.levels, one.effect.means, strict=True))
-            if not math.isnan(mean)
-        ]
-        for one in influences
+    return min(means), max(means)
+
+
+def curve(influence: Influence, low: float, high: float) -> Curve:
+    """The mean outcome against one input."""
+    pairs = list(zip(influence.levels, influence.effect.means, strict=True))
+    is_numeric = not any(isinstance(level, str | bool) for level in influence.levels)
+    if is_numeric:
+        pairs.sort(key=lambda pair: float(pair[0]))
+    places = [float(level) if is_numeric else index for index, (level, _) in enumerate(pairs)]
+    width = places[-1] - places[0] or 1.0
+    dots = [
+        Dot((place - places[0]) / width, (mean - low) / (high - low or 1.0), level, mean)
+        for place, (level, mean) in zip(places, pairs, strict=True)
+        if not math.isnan(mean)
     ]
-    return Curves(low, high, points)
+    return Curve(dots, is_numeric, (pairs[0][0], pairs[-1][0]))
 
 
 class Stretch(NamedTuple):

@@ -1,0 +1,66 @@
+"""Small sweeps to test with."""
+
+import csv
+import time
+import tomllib
+
+import psutil
+
+from orchestrator.files import validated
+from orchestrator.sweep.design import Design, SweptTest
+from orchestrator.sweep.file import SweepFile
+
+# The gap from the nose (3.38 m) to the target's tail (0.6835 m behind its x) is 8 m, and the run lasts 1 s.
+GAP = 8.0
+SCENARIO = """
+duration = 1.0
+vehicle_sensors = ["radar"]
+ego = { speed_kph = 36 }
+objects = [{ x = 12.0635 }]
+"""
+DRAWN = """
+samples = 12
+[set]
+"radar.distance_noise" = 0.3
+[grid]
+"ego.mu" = [0.5, 0.9]
+[random]
+"ego.start_speed" = { uniform = [5, 12] }
+"""
+
+
+def write_sweep(folder, text, scenario="near"):
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / f"{scenario}.toml").write_text(SCENARIO, encoding="utf-8")
+    heading = "" if "suite =" in text else f'suite = "{scenario}.toml"\n'
+    (folder / "sweep.toml").write_text(heading + text, encoding="utf-8")
+    return folder / "sweep.toml"
+
+
+def rows_of(folder, name="runs.csv"):
+    with (folder / name).open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def design_of(text, tests=("a",)):
+    sweep = validated(SweepFile, tomllib.loads(f'suite = "x"\n{text}'), "sweep.toml")
+    return Design(sweep=sweep, tests=[SweptTest(id=name) for name in tests])
+
+
+def wait_until(condition, what):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline, f"waited in vain for {what}"
+        time.sleep(0.02)
+
+
+def lines_in(folder):
+    table = folder / "runs.csv"
+    return table.read_bytes().count(b"\n") if table.exists() else 0
+
+
+def is_gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True

@@ -1,0 +1,143 @@
+import os
+import resource
+import shutil
+import signal
+import subprocess
+import sys
+
+import psutil
+import pytest
+
+import ncapsim
+from orchestrator.sweep import folder as sweep_folder
+from tests.command import ncapsim_command
+from tests.orchestrator.sweep.sweeps import DRAWN, SCENARIO, is_gone, lines_in, wait_until, write_sweep
+
+
+@pytest.fixture
+def copy(finished, tmp_path):
+    return shutil.copytree(finished, tmp_path / "copy")
+
+
+def contents(folder):
+    return {file.name: file.read_bytes() for file in folder.iterdir() if not file.name.endswith(".lock")}
+
+
+def start(file, out, **options):
+    command = [sys.executable, ncapsim.__file__, "sweep", file, "--out", out, "--jobs", "2"]
+    return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True, **options)
+
+
+@pytest.mark.parametrize("kept", [0, 10, 1500, -1, None])
+def test_a_table_cut_anywhere_is_made_whole(copy, kept):
+    before = contents(copy / "out")
+    (copy / "out/runs.csv").write_bytes(before["runs.csv"][:kept])
+    (copy / "sweep.toml").write_text("# A comment changes nothing.\n" + (copy / "sweep.toml").read_text())
+    ncapsim.sweep(copy / "sweep.toml", copy / "out", jobs=2)
+    assert contents(copy / "out")["runs.csv"] == before["runs.csv"]
+
+
+def test_rows_that_are_done_are_not_run_again(copy):
+    table = copy / "out/runs.csv"
+    heading, first, *others = table.read_bytes().splitlines(keepends=True)
+    marked = first[:-1].rstrip(b'"') + b"marked" + b'"' * first.endswith(b'"\n') + b"\n"
+    table.write_bytes(heading + marked)
+    ncapsim.sweep(copy / "sweep.toml", copy / "out", jobs=1)
+    assert table.read_bytes() == b"".join([heading, marked, *others])
+
+
+def test_after_ctrl_c_and_a_kill_nothing_is_left_and_the_sweep_goes_on(capsys, monkeypatch, tmp_path, moody):
+    gate, out, temporary = tmp_path / "gate", tmp_path / "out", tmp_path / "temporary"
+    temporary.mkdir()
+    file = write_sweep(
+        tmp_path,
+        f"controller = '{moody}'\nsamples = 2\nset.controller.marker = '{gate}'\n"
+        "grid.controller.mood = ['calm', 'wait']\ngrid.controller.braking = [0, 3, 9]",
+    )
+    monkeypatch.setattr(sweep_folder, "LOCK_PATIENCE", 0.1)
+    for ending in (signal.SIGINT, signal.SIGKILL):
+        with start(file, out, env=os.environ | {"TMPDIR": str(temporary)}) as sweep:
+            try:
+                parent = psutil.Process(sweep.pid)
+                wait_until(lambda: lines_in(out) == 4 and len(parent.children()) == 2, "three rows")  # noqa: B023
+                workers = parent.children(recursive=True)
+                second = ncapsim_command(capsys, "sweep", file, "--out", out)
+                (os.killpg if ending == signal.SIGINT else os.kill)(sweep.pid, ending)
+                errors = sweep.communicate(timeout=60)[1]
+            finally:
+                sweep.kill()
+        wait_until(lambda: all(map(is_gone, workers)), "the workers to end")  # noqa: B023
+        assert (second.status, "another sweep is running" in second.err) == (2, True)
+        assert "Traceback" not in errors
+        assert ending == signal.SIGKILL or (sweep.returncode, "same command goes on" in errors) == (130, True)
+        assert (list(temporary.iterdir()), sorted(contents(out))) == ([], ["runs.csv", "sweep.json"])
+    gate.touch()
+    ncapsim.sweep(file, out, jobs=1)
+    ncapsim.sweep(file, tmp_path / "whole", jobs=1)
+    assert (out / "runs.csv").read_bytes() == (tmp_path / "whole/runs.csv").read_bytes()
+    assert lines_in(out) == 13
+
+
+def test_a_write_that_fails_in_mid_line_loses_nothing(finished, tmp_path):
+    whole = (finished / "out/runs.csv").read_bytes()
+    room = len(whole) - 30  # as on a disk that fills up
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+
+    with start(
+        finished / "sweep.toml", tmp_path, preexec_fn=limit, env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
+    ) as sweep:
+        errors = sweep.communicate(timeout=120)[1]
+    assert (sweep.returncode, (tmp_path / "runs.csv").read_bytes()) == (2, whole[:room])
+    assert "runs.csv: File too large; the rows so far are kept" in errors
+    ncapsim.sweep(finished / "sweep.toml", tmp_path, jobs=1)
+    assert (tmp_path / "runs.csv").read_bytes() == whole
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "words"),
+    [
+        ("sweep.toml", "samples = 12", "samples = 12\nseed = 1", "differs: seed."),
+        ("sweep.toml", "[0.5, 0.9]", "[0.5, 0.8]", "differs: grid.ego.mu."),
+        ("sweep.toml", "[5, 12]", "[5, 13]", "differs: random.ego.start_speed."),
+        ("sweep.toml", "= 0.3", "= 0.4", "differs: set.radar.distance_noise."),
+        ("sweep.toml", "samples = 12", "samples = 12\nvehicle = 'suv'", "differs: the vehicle."),
+        ("near.toml", SCENARIO, SCENARIO.replace("12.0", "13.0"), "differs: the suite or scenario."),
+        ("out/sweep.json", '"format": 1', '"format": 2', "reads format 1, not 2"),
+        ("out/sweep.json", "{", "[", "ncapsim did not write it"),
+        ("out/runs.csv", "\n", "\r\n", "line 1 is not as the sweep wrote it"),
+        ("out/runs.csv", "\n3,near", "\n2,near", "line 4 is not as the sweep wrote it"),
+        ("out/runs.csv", ",ok,", ",fine,", "line 2 is not as the sweep wrote it"),
+    ],
+)
+def test_rows_from_other_inputs_are_never_mixed_in(capsys, copy, name, old, new, words):
+    (copy / name).write_bytes((copy / name).read_bytes().replace(old.encode(), new.encode()))
+    before = contents(copy / "out")
+    done = ncapsim_command(capsys, "sweep", copy / "sweep.toml", "--out", copy / "out")
+    assert (done.status, words in done.err) == (2, True)
+    assert contents(copy / "out")["runs.csv"] == before["runs.csv"]
+
+
+def test_another_build_or_map_of_the_controller_is_named_but_a_moved_one_is_the_same(tmp_path, moody):
+    file, out = write_sweep(tmp_path, ""), tmp_path / "out"
+    ncapsim.sweep(file, out, controller=moody)
+    fmu, map_file = tmp_path / "Moody.fmu", tmp_path / "map.toml"
+    shutil.copy(moody, fmu)
+    assert ncapsim.sweep(file, out, controller=fmu).runs == 1
+    map_file.write_text("outputs.brake_request = { from = 'brake_request', gain = 2.0 }")
+    with pytest.raises(ncapsim.InputError, match=r"differs: the map of controller\."):
+        ncapsim.sweep(file, out, controller=fmu, map_file=map_file)
+    fmu.write_bytes(moody.read_bytes() + b" ")
+    with pytest.raises(ncapsim.InputError, match=r"differs: the FMU of controller\."):
+        ncapsim.sweep(file, out, controller=fmu)
+
+
+@pytest.mark.parametrize("name", ["runs.csv", "report.html", "results.json", "sweep.json"])
+def test_a_folder_that_is_not_ours_is_left_as_it_is(capsys, tmp_path, name):
+    out = tmp_path / "out"
+    out.mkdir()
+    (out / name).write_text("mine")
+    done = ncapsim_command(capsys, "sweep", write_sweep(tmp_path, DRAWN), "--out", out)
+    assert (done.status, name in done.err) == (2, True)
+    assert [(file.name, file.read_text()) for file in out.iterdir()] == [(name, "mine")]
