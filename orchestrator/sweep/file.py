@@ -12,7 +12,7 @@ from fmus.fmi.variables import Value
 from orchestrator.batch.request import Request
 from orchestrator.defaults import DEFAULT_STEP
 from orchestrator.errors import InputError
-from orchestrator.files import AnyCase, Format, Section
+from orchestrator.files import AnyCase, Format, Section, validated
 from orchestrator.scenario.model import MAX_NAME_PARTS, DottedKeys
 from orchestrator.sweep.values import Boundary, Distribution, Levels
 
@@ -33,32 +33,22 @@ def _entries(table: dict[str, Any], is_entry: IsEntry, parts: tuple[str, ...]) -
             yield ".".join((*parts, key)), value
 
 
-def _by_dotted_name(is_entry: IsEntry) -> BeforeValidator:
+def _flattened(table: dict[str, Any], is_entry: IsEntry) -> dict[str, Any]:
     """Takes `ego.mu` with or without quotes. An entry may itself be a table, which `is_entry` tells."""
-
-    def flatten(table: Any) -> Any:
-        if not isinstance(table, dict):
-            return table
-        flat = {}
-        for name, entry in _entries(table, is_entry, ()):
-            if name in flat:
-                raise ValueError(f"{name} is given twice")
-            flat[name] = entry
-        return flat
-
-    return BeforeValidator(flatten)
+    flat = {}
+    for name, entry in _entries(table, is_entry, ()):
+        if name in flat:
+            raise ValueError(f"{name} is given twice")
+        flat[name] = entry
+    return flat
 
 
-Grid = Annotated[
-    dict[str, Levels],
-    Field(max_length=MAX_AXES),
-    _by_dotted_name(lambda table: "from" in table or "to" in table),
-]
-Draws = Annotated[
-    dict[str, Distribution],
-    Field(max_length=MAX_DRAWN),
-    _by_dotted_name(lambda table: not any(isinstance(value, dict) for value in table.values())),
-]
+def _is_range(table: dict[str, Any]) -> bool:
+    return "from" in table or "to" in table
+
+
+def _is_distribution(table: dict[str, Any]) -> bool:
+    return not any(isinstance(value, dict) for value in table.values())
 
 
 class SweepFile(Section):
@@ -83,8 +73,8 @@ class SweepFile(Section):
     step: float = DEFAULT_STEP
     set: Annotated[dict[str, Value], DottedKeys] = {}
     """Parameters that are the same in every run."""
-    grid: Grid = {}
-    random: Draws = {}
+    grid: Annotated[dict[str, Levels], Field(max_length=MAX_AXES)] = {}
+    random: Annotated[dict[str, Distribution], Field(max_length=MAX_DRAWN)] = {}
     boundary: Boundary | None = None
 
     @property
@@ -101,6 +91,16 @@ class SweepFile(Section):
         if self.random and "samples" not in self.model_fields_set:
             raise ValueError("samples is missing: say how many times to draw the values in [random]")
         return self
+
+
+def sweep_of(table: dict[str, Any], source: str) -> SweepFile:
+    for key, is_entry in (("grid", _is_range), ("random", _is_distribution)):
+        if isinstance(table.get(key), dict):
+            try:
+                table = table | {key: _flattened(table[key], is_entry)}
+            except ValueError as error:
+                raise InputError(f"{source}: {key}: {error}") from None
+    return validated(SweepFile, table, source)
 
 
 @dataclass(frozen=True)

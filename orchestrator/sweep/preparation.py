@@ -14,12 +14,12 @@ from orchestrator.batch.job import Job
 from orchestrator.batch.planner import Planner
 from orchestrator.batch.selection import Case
 from orchestrator.errors import InputError, unknown
-from orchestrator.files import load
+from orchestrator.files import read_toml
 from orchestrator.master.archive import open_fmu
 from orchestrator.measures import DEFAULTS, measures
 from orchestrator.protocol.suite import Suite, Test
 from orchestrator.sweep.design import Design, Row, SweptTest
-from orchestrator.sweep.file import MAX_RUNS, Overrides, SweepFile, request_of
+from orchestrator.sweep.file import MAX_RUNS, Overrides, request_of, sweep_of
 from orchestrator.sweep.folder import State
 from orchestrator.sweep.search import MAX_SEARCHES, schedule_of
 from orchestrator.sweep.values import NORMAL_REACH
@@ -54,7 +54,7 @@ class Prepared:
 
     def __init__(self, path: Path, overrides: Overrides) -> None:
         self.path = path
-        self.sweep = load(SweepFile, path)
+        self.sweep = sweep_of(read_toml(path), str(path))
         self._command = ["ncapsim", "sweep", str(path), *overrides.words()]
         self._measures: dict[str, object] = {}
         self._fmus: dict[str, set[str]] = {}
@@ -122,7 +122,7 @@ class Prepared:
             if len(lacking) == len(self._cases):
                 known = [*_own_values(lacking[0]), *self.planner.plan(lacking[0], {}, "set").resolved]
                 hint = "" if self.planner.suite else " (in a scenario file, vary its FMUs' parameters)"
-                raise InputError(unknown("value", name, known) + hint)
+                raise InputError(unknown("value", name.removeprefix("test."), known) + hint)
             if lacking and not by_tolerance:
                 raise InputError(f"{lacking[0].id} has no {name}; leave that test out with only")
 

@@ -16,7 +16,7 @@ MAX_LEVELS = 1000
 MAX_MAGNITUDE = 1e15
 MAX_SEARCH_STEPS = 10**9
 NORMAL_REACH = 4  # standard deviations
-DIGITS = 6  # of a range's width; rounding to these hides the last bits, in which maths libraries differ
+DIGITS = 9  # of a range's width; rounding to these hides the last bits, in which maths libraries differ
 
 Number = Annotated[float, Field(strict=True, ge=-MAX_MAGNITUDE, le=MAX_MAGNITUDE)]
 Positive = Annotated[Number, Field(gt=0)]

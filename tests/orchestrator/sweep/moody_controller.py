@@ -1,6 +1,7 @@
 """A controller FMU that brakes as hard as it is told, and misbehaves on request."""
 
 import ctypes
+import faulthandler
 import os
 import signal
 import time
@@ -24,6 +25,7 @@ class MoodyController(Fmi2Slave):
     def do_step(self, current_time, step_size):
         self.brake_request = self.braking
         if self.mood == "crash":
+            faulthandler.disable()  # pytest's, which would print the stack
             ctypes.string_at(0)
         elif self.mood == "hang":
             time.sleep(600)

@@ -6,9 +6,8 @@ import tomllib
 
 import psutil
 
-from orchestrator.files import validated
 from orchestrator.sweep.design import Design, SweptTest
-from orchestrator.sweep.file import SweepFile
+from orchestrator.sweep.file import sweep_of
 
 # The gap from the nose (3.38 m) to the target's tail (0.6835 m behind its x) is 8 m, and the run lasts 1 s.
 GAP = 8.0
@@ -43,7 +42,7 @@ def rows_of(folder, name="runs.csv"):
 
 
 def design_of(text, tests=("a",)):
-    sweep = validated(SweepFile, tomllib.loads(f'suite = "x"\n{text}'), "sweep.toml")
+    sweep = sweep_of(tomllib.loads(f'suite = "x"\n{text}'), "sweep.toml")
     return Design(sweep=sweep, tests=[SweptTest(id=name) for name in tests])
 
 

@@ -29,7 +29,7 @@ def test_rows_go_by_sample_then_grid_point_then_test_and_share_their_draws():
 def test_a_draw_is_the_documented_hash_of_seed_name_and_sample():
     digest = hashlib.blake2b(b"7\0ego.mu\0" + b"2", digest_size=8).digest()
     design = design_of("seed = 7\nsamples = 5\n[random]\nego.mu = { uniform = [0, 1] }")
-    assert design.row(2).inputs["ego.mu"] == round(int.from_bytes(digest) / 2**64, 6)
+    assert design.row(2).inputs["ego.mu"] == round(int.from_bytes(digest) / 2**64, 9)
 
 
 def test_other_inputs_and_more_samples_leave_a_draw_as_it_is():

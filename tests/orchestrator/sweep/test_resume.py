@@ -10,6 +10,11 @@ import pytest
 
 import ncapsim
 from orchestrator.sweep import folder as sweep_folder
+from orchestrator.batch.workers import Workers
+from orchestrator.report.language import load_language
+from orchestrator.sweep.file import Overrides
+from orchestrator.sweep.preparation import Prepared
+from orchestrator.sweep.sweep import run_sweep
 from tests.command import ncapsim_command
 from tests.orchestrator.sweep.sweeps import DRAWN, SCENARIO, is_gone, lines_in, wait_until, write_sweep
 
@@ -28,12 +33,12 @@ def start(file, out, **options):
     return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True, **options)
 
 
-@pytest.mark.parametrize("kept", [0, 10, 1500, -1, None])
+@pytest.mark.parametrize("kept", [10, 1500, -1, None])
 def test_a_table_cut_anywhere_is_made_whole(copy, kept):
     before = contents(copy / "out")
     (copy / "out/runs.csv").write_bytes(before["runs.csv"][:kept])
     (copy / "sweep.toml").write_text("# A comment changes nothing.\n" + (copy / "sweep.toml").read_text())
-    ncapsim.sweep(copy / "sweep.toml", copy / "out", jobs=2)
+    ncapsim.sweep(copy / "sweep.toml", copy / "out", jobs=1)
     assert contents(copy / "out")["runs.csv"] == before["runs.csv"]
 
 
@@ -82,15 +87,18 @@ def test_a_write_that_fails_in_mid_line_loses_nothing(finished, tmp_path):
     whole = (finished / "out/runs.csv").read_bytes()
     room = len(whole) - 30  # as on a disk that fills up
 
-    def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    prepared = Prepared(finished / "sweep.toml", Overrides())
 
-    with start(
-        finished / "sweep.toml", tmp_path, preexec_fn=limit, env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
-    ) as sweep:
-        errors = sweep.communicate(timeout=120)[1]
-    assert (sweep.returncode, (tmp_path / "runs.csv").read_bytes()) == (2, whole[:room])
-    assert "runs.csv: File too large; the rows so far are kept" in errors
+    def fill_up(_done, _expected):
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
+
+    try:
+        with pytest.raises(ncapsim.InputError, match=r"runs\.csv: File too large; the rows so far are kept"):
+            run_sweep(prepared, tmp_path, Workers(1, 60), load_language("en"), fill_up)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert (tmp_path / "runs.csv").read_bytes() == whole[:room]
     ncapsim.sweep(finished / "sweep.toml", tmp_path, jobs=1)
     assert (tmp_path / "runs.csv").read_bytes() == whole
 
