@@ -7,19 +7,27 @@ from typing import Annotated
 from typer import Argument
 
 from orchestrator.cli import options
+from orchestrator.errors import InputError
 
 
 def report(
-    folder: Annotated[Path, Argument(metavar="DIR", help="A results folder.")],
+    folder: Annotated[Path, Argument(metavar="DIR", help="A results folder, or a sweep's.")],
     lang: options.Lang = "en",
     template: options.TemplateFile = None,
 ) -> None:
     """Write a results folder's report.html again."""
     from orchestrator.report.report import ReportOptions, write_report
     from orchestrator.results.folder import REPORT_FILE, load_results
+    from orchestrator.sweep.finishing import rebuild
+    from orchestrator.sweep.folder import STATE_FILE
 
     chosen = ReportOptions.load(lang, template)
-    print_trace_faults(write_report(load_results(folder), folder, chosen))
+    if not (folder / STATE_FILE).exists():
+        print_trace_faults(write_report(load_results(folder), folder, chosen))
+    elif template:
+        raise InputError(f"--template: {folder} holds a sweep, whose report takes no template")
+    else:
+        rebuild(folder, chosen.language)
     print(f"Wrote {folder / REPORT_FILE}")
 
 

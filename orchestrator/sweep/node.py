@@ -23,6 +23,7 @@ from orchestrator.building.archives import digest
 from orchestrator.cache import cache_folder
 from orchestrator.errors import FmuError, InputError
 from orchestrator.results.run import RunResult
+from orchestrator.sweep.table import portable
 
 ROOT = Path(fmus.__file__).parent.parent
 
@@ -94,7 +95,9 @@ def _serve(timeout: float) -> None:
         while True:
             try:
                 ((_, result),) = workers.run([jobs.get()])
-                pickle.dump(result.model_copy(update={"parameters": {}}), answers)
+                pickle.dump(
+                    result.model_copy(update={"parameters": {}, "message": portable(result.message)}), answers
+                )
             except (OSError, InputError) as error:
                 pickle.dump(error, answers)
             answers.flush()

@@ -4,9 +4,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from orchestrator.batch.job import Job
+from orchestrator.batch.request import Request
 from orchestrator.batch.workers import Workers
 from orchestrator.errors import InputError
 from orchestrator.report.language import Language
+from orchestrator.report.report import ReportOptions, write_report
 from orchestrator.results.folder import FmuFile, Results, replacing_results, save_results
 from orchestrator.results.run import RunResult
 from orchestrator.sweep.design import Row
@@ -16,6 +18,15 @@ from orchestrator.sweep.running import refused
 from orchestrator.sweep.schedule import Record
 from orchestrator.sweep.search import Searches, schedule_of
 from orchestrator.sweep.views import label
+
+
+class RowRequest(Request, frozen=True):
+    """`ncapsim run` cannot give a row its seed and its test's values."""
+
+    repeat: str
+
+    def command(self, run_id: str) -> str:
+        return self.repeat
 
 
 def _result(workers: Workers, job: Job) -> RunResult:
@@ -50,7 +61,7 @@ def _find(prepared: Prepared, number: int, workers: Workers) -> Row:
 def repeat_row(prepared: Prepared, number: int, out: Path, workers: Workers, language: Language) -> Results:
     if (out / STATE_FILE).exists():
         raise InputError(f"{out} holds a sweep; give the repeated row another --out")
-    state, request = prepared.state, prepared.planner.request
+    state = prepared.state
     with workers:
         row = _find(prepared, number, workers)
         job = prepared.job(row, out)
@@ -64,13 +75,14 @@ def repeat_row(prepared: Prepared, number: int, out: Path, workers: Workers, lan
                 max_points=1.0,
                 vehicle=state.vehicle,
                 controller=state.controller,
-                step=request.step,
-                request=request.model_copy(update={"repeat": state.repeat_command(number)}),
-                notes=state.notes,
+                step=prepared.sweep.step,
+                request=RowRequest(**dict(prepared.planner.request), repeat=state.repeat_command(number)),
+                notes=[f"made by: {state.repeat_command(number)}", *state.notes],
                 fmus=[
                     FmuFile(name=job.fmus[name].name, sha256=sha256) for name, sha256 in job.hashes.items()
                 ],
                 runs=[run],
             )
             save_results(results, staging)
+            write_report(results, staging, ReportOptions(language))
     return results

@@ -1,5 +1,7 @@
 """Runs the rows that a sweep still lacks, and writes them in their order whichever finishes first."""
 
+import errno
+import os
 from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import Protocol
@@ -77,6 +79,8 @@ class Runner:
 
     def _take(self, row: Row, result: RunResult) -> None:
         self._prepared.check_fmus_unchanged()
+        if result.status == "error" and os.strerror(errno.ENOSPC) in (result.message or ""):
+            raise InputError(f"row {row.number}: {result.message}\nMake room, and the same command goes on")
         was_ended = result.status == "error" and any(
             cause in (result.message or "") for cause in OUTSIDE_CAUSES
         )

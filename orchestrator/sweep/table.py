@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from fmus.fmi.variables import Value
+from orchestrator.cache import cache_folder
 from orchestrator.errors import InputError
 from orchestrator.export.spreadsheets import FORMULA_STARTS, MAX_CELL_LENGTH, printable
 from orchestrator.results.run import RunResult
@@ -28,6 +29,11 @@ def cell(value: Cell) -> str:
         return repr(int(value) if isinstance(value, bool) else value)
     text = printable(" ".join(value.split()))[:MAX_TEXT]
     return f"'{text}" if text.startswith(FORMULA_STARTS) else text
+
+
+def portable(message: str | None) -> str | None:
+    """An FMU's traceback names the folder that it was unpacked in, which differs from machine to machine."""
+    return message and message.replace(str(cache_folder()), "CACHE")
 
 
 def line_of(cells: Iterable[str]) -> bytes:
@@ -52,7 +58,7 @@ class RunsTable:
 
     def record(self, row: Row, result: RunResult) -> Record:
         outputs = [result.status, result.score, *map(result.measures.get, self._measures)]
-        remarks = ["; ".join(result.off_protocol), result.message or result.verdict]
+        remarks = ["; ".join(result.off_protocol), portable(result.message) or result.verdict]
         return dict(zip(self.columns, map(cell, [*self._inputs(row), *outputs, *remarks]), strict=True))
 
     def replay(self, schedule: Schedule) -> Iterator[tuple[Row, Record]]:

@@ -1,6 +1,7 @@
 """A controller FMU that brakes as hard as it is told, and misbehaves on request."""
 
 import ctypes
+import errno
 import faulthandler
 import os
 import signal
@@ -29,6 +30,10 @@ class MoodyController(Fmi2Slave):
             ctypes.string_at(0)
         elif self.mood == "hang":
             time.sleep(600)
+        elif self.mood == "cross":
+            raise ValueError(f"fault in {__file__}")
+        elif self.mood == "needs room" and not Path(self.marker).exists():
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
         elif self.mood == "chatty":
             print("not a pickle", flush=True)
         elif self.mood == "killed once" and not Path(self.marker).exists():

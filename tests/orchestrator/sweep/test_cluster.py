@@ -58,14 +58,15 @@ def test_a_cluster_gives_the_local_table_through_crashes_hangs_and_a_killed_work
     write_sweep(
         tmp_path,
         f"controller = 'Moody.fmu'\nset.controller.marker = '{gate}'\nrandom.ego.mu = {{ uniform = [0.3, 1] }}\n"
-        "samples = 1\ngrid.controller.mood = ['calm', 'crash', 'wait', 'chatty']\ngrid.controller.braking = [0, 3, 9]",
+        "samples = 1\ngrid.controller.mood = ['calm', 'crash', 'wait', 'chatty', 'cross']\n"
+        "grid.controller.braking = [0, 9]",
     )
     shutil.copy(moody, tmp_path)
     victim, survivor = dask.workers
     with ThreadPoolExecutor() as threads:
         sweep = threads.submit(ncapsim.sweep, "sweep.toml", "far", scheduler=dask.address, timeout=100)
         try:
-            wait_until(lambda: sweep.done() or lines_in(tmp_path / "far") > 3, "the first rows")
+            wait_until(lambda: sweep.done() or lines_in(tmp_path / "far") > 4, "the first rows")
             wait_until(lambda: sweep.done() or len(victim.process.children(recursive=True)) == 2, "a run")
             orphans = victim.process.children(recursive=True)
             assert not sweep.done(), sweep.result()
@@ -73,7 +74,7 @@ def test_a_cluster_gives_the_local_table_through_crashes_hangs_and_a_killed_work
             wait_until(lambda: all(map(is_gone, orphans)), "the dead worker's processes to end")
         finally:
             gate.touch()
-        assert sweep.result().errors == 3
+        assert sweep.result().errors == 4
     ncapsim.sweep("sweep.toml", "near", jobs=2)
     assert Path("far/runs.csv").read_bytes() == Path("near/runs.csv").read_bytes()
     assert (

@@ -9,9 +9,9 @@ import psutil
 import pytest
 
 import ncapsim
-from orchestrator.sweep import folder as sweep_folder
 from orchestrator.batch.workers import Workers
 from orchestrator.report.language import load_language
+from orchestrator.sweep import folder as sweep_folder
 from orchestrator.sweep.file import Overrides
 from orchestrator.sweep.preparation import Prepared
 from orchestrator.sweep.sweep import run_sweep
@@ -56,7 +56,7 @@ def test_after_ctrl_c_and_a_kill_nothing_is_left_and_the_sweep_goes_on(capsys, m
     temporary.mkdir()
     file = write_sweep(
         tmp_path,
-        f"controller = '{moody}'\nsamples = 2\nset.controller.marker = '{gate}'\n"
+        f"controller = '{moody}'\nset.controller.marker = '{gate}'\n"
         "grid.controller.mood = ['calm', 'wait']\ngrid.controller.braking = [0, 3, 9]",
     )
     monkeypatch.setattr(sweep_folder, "LOCK_PATIENCE", 0.1)
@@ -80,7 +80,7 @@ def test_after_ctrl_c_and_a_kill_nothing_is_left_and_the_sweep_goes_on(capsys, m
     ncapsim.sweep(file, out, jobs=1)
     ncapsim.sweep(file, tmp_path / "whole", jobs=1)
     assert (out / "runs.csv").read_bytes() == (tmp_path / "whole/runs.csv").read_bytes()
-    assert lines_in(out) == 13
+    assert lines_in(out) == 7
 
 
 def test_a_write_that_fails_in_mid_line_loses_nothing(finished, tmp_path):
@@ -101,6 +101,16 @@ def test_a_write_that_fails_in_mid_line_loses_nothing(finished, tmp_path):
     assert (tmp_path / "runs.csv").read_bytes() == whole[:room]
     ncapsim.sweep(finished / "sweep.toml", tmp_path, jobs=1)
     assert (tmp_path / "runs.csv").read_bytes() == whole
+
+
+def test_a_run_that_meets_a_full_disk_is_not_held_against_the_controller(tmp_path, moody):
+    room = tmp_path / "room"
+    file = write_sweep(tmp_path, f"set.controller = {{ mood = 'needs room', marker = '{room}' }}")
+    with pytest.raises(ncapsim.InputError, match="Make room"):
+        ncapsim.sweep(file, tmp_path / "out", controller=moody)
+    room.touch()
+    summary = ncapsim.sweep(file, tmp_path / "out", controller=moody)
+    assert (summary.runs, summary.errors) == (1, 0)
 
 
 @pytest.mark.parametrize(

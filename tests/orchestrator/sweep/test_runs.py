@@ -63,6 +63,9 @@ def test_the_printed_command_repeats_a_noisy_run_exactly(capsys, monkeypatch, tm
     for name, value in {"score": run.score, "seed": run.seed, **run.measures}.items():
         assert (float(row[name]) if row[name] else None) == value
     assert ncapsim.read_trace(tmp_path / "repeat" / run.trace)["ego.vx"][0] == pytest.approx(55 / 3.6)
+    assert f"--row {row['row']} --out repeat</pre>" in (tmp_path / "repeat/report.html").read_text(
+        encoding="utf-8"
+    )
     assert "the test is changed: speed_kph" in row["off_protocol"]
     assert ncapsim_command(capsys, *command[:-1], "out").status == 2
 
