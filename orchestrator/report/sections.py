@@ -53,8 +53,11 @@ class UserTemplate:
             macro = getattr(module, RUN_MACRO, None)
             by_run = {run_id: Markup(macro(run)).strip() for run_id, run in runs.items()} if macro else {}
         except Exception as error:  # a template can raise whatever its expressions do
-            frames = traceback.extract_tb(error.__traceback__)
-            lines = [f"line {frame.lineno}: " for frame in frames if frame.filename == str(self._path)]
             cause = "a template cannot include other files" if isinstance(error, TemplateNotFound) else error
-            raise InputError(f"{self._path}: {''.join(lines[-1:])}{cause}") from None
+            raise InputError(f"{self._path}: {self._place(error)}{cause}") from None
         return Sections(Markup(module).strip(), by_run)
+
+    def _place(self, error: Exception) -> str:
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [frame.lineno for frame in frames if frame.filename == str(self._path) and frame.lineno]
+        return f"line {self._template.get_corresponding_lineno(lines[-1])}: " if lines else ""

@@ -133,6 +133,7 @@ def measure_labels(_: Language) -> dict[str, tuple[str, str, int]]:
         "t_aeb": ("T_AEB", "s", 2),
         "ttc_aeb": (_("TTC at T_AEB"), "s", 2),
         "t_warning": (_("Time of the warning"), "s", 2),
+        "release_to_line": (_("Time to the line on letting go"), "s", 2),
         "warning_delay": (_("Warning delay"), "s", 2),
         "line_excursion_at_warning": (_("Tyre past the line at the warning"), "m", 3),
         "max_line_excursion": (_("Tyre furthest past the line"), "m", 3),

@@ -1,0 +1,125 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from orchestrator.report.comparison import Tolerances, compare
+from orchestrator.report.language import load_language
+from tests.command import ncapsim_command
+from tests.orchestrator.report.made_up import hit, results_of, run, saved
+
+ID, OTHER = "ccrs-aeb-40-100", "ccrm-aeb-30-100"
+
+
+@pytest.fixture
+def compared(capsys, tmp_path):
+    def command(before, after, *options):
+        folders = [
+            saved(results_of([run(OTHER), *side]) if isinstance(side, list) else side, tmp_path / name)
+            for side, name in ((before, "a"), (after, "b"))
+        ]
+        return ncapsim_command(capsys, "compare", *folders, *options)
+
+    return command
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "line"),
+    [
+        (
+            [hit(ID, 0.75, 10)],
+            [hit(ID, 0.5, 20)],
+            "Score 0.750 -> 0.500; Impact speed 10.0 km/h -> 20.0 km/h",
+        ),
+        ([run(ID, contact=False)], [hit(ID, 1.0, 0.5)], "Impact speed no contact -> 0.5 km/h"),
+        ([hit(ID, 1.0, 10)], [hit(ID, 1.0, 12)], "Impact speed 10.0 km/h -> 12.0 km/h"),
+        ([run(ID)], [run(ID, status="invalid")], "full score -> invalid"),
+        ([run(ID, 0.0)], [run(ID, status="error")], "no score -> run failed"),
+        ([run(ID, 0.0)], [], "no score -> missing"),
+    ],
+)
+def test_a_regression_fails_only_when_asked_and_the_way_back_is_a_gain(compared, before, after, line):
+    done = compared(before, after, "--fail-on-regression")
+    assert done.status == 1
+    assert f"Worse:\n  {ID}  {line}  [regression]\n" in done.out
+    assert compared(before, after).status == 0
+    back = compared(after, before, "--fail-on-regression")
+    assert (back.status, "Worse:" in back.out, f"Better:\n  {ID}" in back.out) == (0, False, True)
+
+
+def test_a_run_that_a_stop_rule_now_drops_has_regressed(compared):
+    slower = "ccrs-aeb-20-100"
+    before, after = ([hit(slower, 0.25, 15, reduction), run(ID)] for reduction in (5.01, 4.99))
+    done = compared(before, after, "--fail-on-regression", "--tolerance", "0.1")
+    assert (done.status, "full score -> not counted" in done.out) == (1, True)
+
+
+def test_changes_within_the_tolerances_are_listed_and_do_not_fail(compared):
+    before, after = [hit(ID, 0.8, 8)], [hit(ID, 0.75, 10)]
+    statuses = [
+        compared(
+            before, after, "--fail-on-regression", "--tolerance", score, "--impact-tolerance", speed
+        ).status
+        for score, speed in (("0.05", "2"), ("0.049", "2"), ("0.05", "1.9"))
+    ]
+    assert statuses == [0, 1, 1]
+    done = compared([run(ID, min_gap=2.0)], [run(ID, min_gap=0.5)], "--fail-on-regression")
+    assert (done.status, f"Worse:\n  {ID}  Smallest gap 2.00 -> 0.50 m\n" in done.out) == (0, True)
+
+
+@pytest.mark.parametrize(
+    ("after", "reason"),
+    [
+        (
+            lambda: results_of([run(ID)], "cncap2021", vehicle="fit"),
+            "the suites differ: cncap2021/ccr and cncap2021",
+        ),
+        (lambda: results_of([run(ID)], vehicle="suv"), "the vehicles differ: fit and suv"),
+        (lambda: results_of([run(ID), run(OTHER)], vehicle="fit"), f"A lacks 1 of the other's runs: {OTHER}"),
+        (
+            lambda: results_of([run(ID, off_protocol=["wet"])], vehicle="fit"),
+            "only B is off the protocol: wet",
+        ),
+    ],
+)
+def test_totals_that_cannot_be_compared_get_a_reason_and_no_difference(compared, after, reason):
+    before = results_of([run(ID)], vehicle="fit")
+    assert "Points: +0.00" in compared(before, before).out
+    done = compared(before, after())
+    assert f"Not comparable: {reason}\n" in done.out
+    assert "Points:" not in done.out
+
+
+outcomes = st.one_of(
+    st.none(),
+    st.sampled_from(["invalid", "error"]).map(lambda status: {"status": status}),
+    st.floats(0, 40).map(
+        lambda speed: {
+            "score": 1 - speed / 40,
+            "contact": speed > 0,
+            "impact_speed_kph": speed or None,
+            "speed_reduction_kph": 40 - speed,
+        }
+    ),
+)
+IDS = ("ccrs-aeb-20-100", "ccrs-aeb-30-100", ID)
+batches = st.tuples(outcomes, outcomes, outcomes).map(
+    lambda batch: results_of(
+        [run(run_id, **found) for run_id, found in zip(IDS, batch, strict=True) if found]
+    )
+)
+
+
+@given(batches, batches)
+def test_the_total_never_falls_without_a_regression(before, after):
+    exact, english = Tolerances(0.0, 1.0), load_language("en")
+    assert compare(before, before, exact, english).changes == []
+    assert compare(before, after, exact, english).regressions or after.points >= before.points - 1e-8
+
+
+@pytest.mark.parametrize(
+    "options",
+    [("--tolerance", "5"), ("--tolerance", "nan"), ("--impact-tolerance", "-1"), ("--out", "results.json")],
+)
+def test_a_bad_option_is_named(compared, options):
+    done = compared([], [], *options)
+    assert (done.status, options[0] in done.err) == (2, True)

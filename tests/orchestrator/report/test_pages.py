@@ -1,0 +1,281 @@
+"""The pages, in a real browser."""
+
+import re
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+import ncapsim
+from orchestrator.report.packing import pack
+from orchestrator.report.report import ReportOptions, write_report
+from orchestrator.results.folder import Results
+from orchestrator.results.trace import write_trace
+from tests.command import ncapsim_command
+from tests.orchestrator.report.made_up import hit, results_of, run, saved
+
+pytestmark = pytest.mark.external
+
+CCRS = "ccrs-aeb-40-100"
+MARKUP = "</script><img src=x onerror=alert(1)><b>&amp;"
+
+
+def shown(page):
+    article = page.locator("article[aria-busy=false]:visible")
+    article.wait_for()
+    return article
+
+
+def scrub(article, time):
+    article.locator(".scrubber").fill(f"{time:g}")
+
+
+def reading(article, title, line=0):
+    return float(article.locator(".plot", has_text=title).first.locator("output").nth(line).inner_text())
+
+
+def box(element):
+    """With no allowance for the width of its stroke."""
+    return element.evaluate("element => element.getBoundingClientRect().toJSON()")
+
+
+def test_the_first_screen_leads_to_the_run_that_lost_the_most_and_back(visit, slow_brakes):
+    page = visit(slow_brakes / "report.html")
+    results = ncapsim.load_results(slow_brakes)
+    for text in (
+        f"{results.points:.2f}",
+        "ReferenceAdas.fmu",
+        results.vehicle,
+        "not an official",
+        "are assumed",
+    ):
+        expect(page.get_by_text(text).first).to_be_in_viewport(ratio=1)
+    page.locator(".losses a").first.click()
+    article = shown(page)
+    assert page.url.endswith(f"#run/{CCRS}")
+    expect(article.locator("pre")).to_have_text(results.request.command(CCRS))
+    expect(article.locator(".checks .good")).to_have_count(len(results[CCRS].checks))
+    page.go_back()
+    expect(page.locator(".losses")).to_be_visible()
+    expect(article).to_have_count(0)
+
+
+def test_scrubbing_moves_the_plots_and_a_replay_that_is_to_scale(visit, slow_brakes):
+    article = shown(visit(slow_brakes / "report.html", f"#run/{CCRS}"))
+    speed, start_gap = 40 / 3.6, 6 * 40 / 3.6  # the test starts at a TTC of 6 s
+    for time in (1.0, 3.0):
+        scrub(article, time)
+        assert reading(article, "Speed") == pytest.approx(40, abs=0.01)
+        assert reading(article, "Gap") == pytest.approx(start_gap - speed * time, abs=0.011)
+        assert reading(article, "TTC") == pytest.approx(6 - time, abs=0.001)
+        ego, target = box(article.locator(".body.ego")), box(article.locator(".body.seen"))
+        per_metre = ego["width"] / 4.105
+        assert ego["height"] / per_metre == pytest.approx(1.694, abs=0.01)
+        assert (target["left"] - ego["right"]) / per_metre == pytest.approx(
+            start_gap - speed * time, abs=0.05
+        )
+    assert article.locator(".lamps span:visible").all_inner_texts() == []
+    expect(article.locator(".brake-lights")).to_have_count(0)
+    article.locator(".jumps").get_by_text("Contact").click()
+    assert article.locator(".lamps span:visible").all_inner_texts() == ["FCW", "AEB", "Contact"]
+    expect(article.locator(".brake-lights")).to_have_count(1)
+    assert box(article.locator(".body.ego"))["right"] == pytest.approx(
+        box(article.locator(".body.seen"))["left"], abs=0.5
+    )
+
+
+def test_play_runs_from_the_start_to_the_end(visit, slow_brakes):
+    article = shown(visit(slow_brakes / "report.html", f"#run/{CCRS}"))
+    article.locator(".rate").select_option("0.1")
+    article.get_by_text("Play").click()
+    expect(article.locator(".clock")).to_have_text(re.compile(r"t = 0\.(?!00)"))
+    article.locator(".rate").select_option("60")
+    expect(article.locator(".play")).to_have_text("Play")
+    assert article.locator(".scrubber").input_value() == article.locator(".scrubber").get_attribute("max")
+
+
+def test_events_stand_at_their_times_through_a_zoom_and_a_click_moves_the_replay(visit, slow_brakes):
+    page = visit(slow_brakes / "report.html", f"#run/{CCRS}")
+    article, result = shown(page), ncapsim.load_results(slow_brakes)[CCRS]
+    plot = article.locator(".plot").first
+
+    def place(label):
+        return box(plot.locator(".event", has_text=label).locator("line"))["x"]
+
+    y = box(plot.locator(".frame"))["y"] + 30
+    page.mouse.move(place("T_FCW") - 20, y)
+    page.mouse.down()
+    page.mouse.move(place("Contact") + 5, y)
+    page.mouse.up()
+    expect(article.locator(".plot").last.locator(".event text")).to_have_text(["T_FCW", "T_AEB", "Contact"])
+    for label, time in (("T_FCW", result.t_fcw), ("T_AEB", result.t_aeb), ("Contact", result.t_contact)):
+        page.mouse.click(place(label), y)
+        assert float(article.locator(".scrubber").input_value()) == pytest.approx(time, abs=0.011)
+    article.get_by_text("Reset zoom").click()
+    expect(plot.locator(".event", has_text="T0")).to_have_count(1)
+
+
+def test_any_signal_can_be_plotted_and_removed(visit, slow_brakes):
+    article = shown(visit(slow_brakes / "report.html", f"#run/{CCRS}"))
+    trace = ncapsim.read_trace(slow_brakes / "traces" / f"{CCRS}.csv")
+    assert article.locator("datalist option").count() == len(trace) - 1
+    for name in ("nothing", " Radar.det[1].range_rate"):
+        article.locator(".signal-name").fill(name)
+        article.locator(".signal-name").press("Enter")
+    expect(article.locator(".plot")).to_have_count(5)
+    scrub(article, 2)
+    assert reading(article, "radar.det[1].range_rate (m/s)") == pytest.approx(-40 / 3.6, abs=0.01)
+    article.get_by_label("Remove").click()
+    expect(article.locator(".plot")).to_have_count(4)
+
+
+def test_each_kind_of_test_has_its_own_plots_and_scenery(visit, slow_brakes):
+    page = visit(slow_brakes / "report.html")
+    for run_id, title, scenery, count in (
+        ("cpla25-fcw-50-day", "Warning due by 1.7 s", ".detection", 2),
+        ("lka-dashed-left-0.5", "Limit 0.2 m", ".lane-line", 2),
+        ("sas-overspeed-70", "Limit shown", ".speed-limit:text-is('60')", 1),
+        ("bsd-car-overtaking-left", "Blind-spot warning", ".scene .zone", 2),
+    ):
+        page.evaluate("id => location.hash = `run/${id}`", run_id)
+        article = page.locator(f"article[data-run='{run_id}']")
+        expect(article.locator(".plots")).to_contain_text(title)
+        expect(article.locator(scenery)).to_have_count(count)
+
+
+def test_every_state_looks_different_without_colour(visit, tmp_path):
+    runs = [
+        *(
+            run("ccrs-aeb-20-m50"),
+            hit("ccrs-aeb-20-100", 0.5, 10),
+            hit("ccrs-aeb-30-100", 0.0, 30, reduction=0),
+        ),
+        *(run(CCRS), run("ccrs-fcw-50-100", status="invalid"), run("ccrs-fcw-60-100", status="error")),
+    ]
+    write_report(results_of(runs), tmp_path, ReportOptions.load())
+    page = visit(tmp_path / "report.html")
+    ids = [*(run.id for run in runs), "ccrs-fcw-70-100"]
+    cells = [page.locator(f".cell[title^='{run_id}'] b").inner_text() for run_id in ids]
+    assert cells == ["✓ 1.00", "◐ 0.50", "✗ 0.00", "⊘ not counted", "! invalid", "▲ run failed", "? missing"]
+    page.locator(f".cell[title^='{CCRS}']").click()
+    expect(shown(page)).to_contain_text("stopped at ccrs-aeb-30-100")
+    expect(shown(page)).to_contain_text("This run has no trace")
+
+
+def test_a_pedestrian_behind_a_van_shows_as_hidden_until_it_comes_into_view(visit, tmp_path):
+    ncapsim.run("examples/truck-turn", tmp_path)
+    article = shown(visit(tmp_path / "report.html"))
+    walker = article.locator(".body[data-number='3']")
+    scrub(article, 2)
+    expect(walker).to_have_class("body covered")
+    expect(article.locator(".scene")).to_contain_text("3 pedestrian (hidden)")
+    scrub(article, 6)
+    expect(walker).to_have_class("body seen")
+    beams = article.locator(".beam").count()
+    article.get_by_label("probe").uncheck()
+    expect(article.locator(".beam")).to_have_count(beams - 1)
+    article.get_by_text("Whole run").click()
+    scene, truck = box(article.locator(".scene")), box(article.locator(".body[data-number='1']"))
+    assert scene["top"] < truck["top"] < truck["bottom"] < scene["bottom"]
+
+
+def test_a_failed_run_shows_its_trace_as_far_as_it_came(visit, tmp_path):
+    controller = tmp_path / "brittle.py"
+    controller.write_text(
+        "class Brittle:\n"
+        "    def step(self, car):\n"
+        "        self.brake_request = 0.0\n"
+        "        if car.radar.detections and car.radar.detections[0].x < 50:\n"
+        "            raise RuntimeError('<b>lost</b>')\n"
+    )
+    ncapsim.run("cncap2021/ccr", tmp_path / "out", only=CCRS, controller=controller)
+    article = shown(visit(tmp_path / "out" / "report.html", f"#run/{CCRS}"))
+    expect(article.locator(".verdict")).to_contain_text(re.compile("did not finish.*<b>lost</b>", re.DOTALL))
+    # 66.7 m at 11.1 m/s, and the radar's latency.
+    assert 1.5 < float(article.locator(".scrubber").get_attribute("max")) < 1.8
+    assert reading(article, "Speed") == pytest.approx(40, abs=0.01)
+
+
+def test_markup_in_names_stays_text_on_every_page(visit, capsys, own_copy, tmp_path):
+    results = ncapsim.load_results(own_copy)
+    named, run_id = results[CCRS], f"工况 100% +#?&{MARKUP}"
+    trace = ncapsim.read_trace(own_copy / named.trace)
+    write_trace(own_copy / named.trace, trace | {MARKUP: trace["time"]})
+    named.id, named.title, named.verdict, named.off_protocol = run_id, MARKUP, MARKUP, [MARKUP]
+    results.title = results.vehicle = results.controller = MARKUP
+    results.notes, results.runs = [MARKUP], [named]
+    saved(results, own_copy)
+    empty = saved(results_of([]), tmp_path / "empty")
+    assert ncapsim_command(capsys, "report", own_copy).status == 0
+    assert ncapsim_command(capsys, "compare", own_copy, empty, "--out", tmp_path / "ab.html").status == 0
+    for file in (tmp_path / "ab.html", own_copy / "report.html"):
+        page = visit(file)
+        page.locator("#overview a", has_text="工况").dispatch_event("click")
+        expect(shown(page).locator("h1")).to_have_text(MARKUP)
+        expect(shown(page).locator(".plot")).to_have_count(4)
+        expect(page.locator("img")).to_have_count(0)
+    page.locator(".signal-name").fill(MARKUP)
+    page.get_by_text("Add a plot").click()
+    expect(page.locator(".plot b").last).to_have_text(MARKUP)
+    assert page.title().endswith(MARKUP)
+
+
+def test_packed_signals_come_back_in_the_browser(visit, slow_brakes):
+    time = np.arange(200) * 0.01
+    trace = {
+        "time": time,
+        "ego.x": 98_765 + 30 * time,
+        "ego.yaw": 2e-3 * np.sin(9 * time),
+        "own.huge": np.where(time < 1, -1e300, 1e300),
+        "monitor.ttc": np.where(time < 1, -1.0, 3 - time),
+    }
+    script = """async text => Object.fromEntries([...await unpackSignals(text)].map(
+        ([name, series]) => [name, Array.from({length: 200}, (_, row) => series.at(row * 0.01))]))"""
+    found = visit(slow_brakes / "report.html").evaluate(script, pack(trace, []).text)
+    np.testing.assert_allclose(found["ego.x"], trace["ego.x"], rtol=0, atol=0.0005)
+    np.testing.assert_allclose(found["ego.yaw"], trace["ego.yaw"], rtol=0, atol=1e-7)
+    np.testing.assert_allclose(found["own.huge"], trace["own.huge"])
+    np.testing.assert_allclose(found["monitor.ttc"], np.where(time < 1, np.nan, 3 - time), atol=1e-4)
+
+
+def test_an_hour_of_noise_is_thinned_with_its_peak_in_place(visit, tmp_path):
+    time = np.round(np.arange(360_000) * 0.01, 2)
+    trace = {"time": time, "ego.ax": np.round(np.random.default_rng(0).normal(0, 0.3, len(time)), 3)}
+    trace["ego.ax"][234_567] = -9.5
+    (tmp_path / "traces").mkdir()
+    write_trace(tmp_path / "traces" / "long.csv", trace)
+    runs = [run("long", trace="traces/long.csv", t_fcw=1000.01)]
+    write_report(Results(suite="long", points=1, max_points=1, runs=runs), tmp_path, ReportOptions.load())
+    assert (tmp_path / "report.html").stat().st_size < 200_000
+    article = shown(visit(tmp_path / "report.html"))
+    expect(article.locator(".thinned")).to_contain_text("thinned from 360000 rows")
+    for row in (234_567, 100_000, 100_001, 100_002):
+        scrub(article, row / 100)
+        assert reading(article, "Deceleration") == pytest.approx(-trace["ego.ax"][row], abs=0.001)
+
+
+def test_a_comparison_overlays_both_runs(visit, capsys, slow_brakes, switched_off, tmp_path):
+    out = tmp_path / "ab.html"
+    done = ncapsim_command(capsys, "compare", slow_brakes, switched_off, "--out", out, "--lang", "zh")
+    assert "Differs: controller.enabled: default -> False" in done.out
+    page = visit(out)
+    page.locator(".worse").get_by_text(CCRS).click()
+    article = shown(page)
+    plot = article.locator(".plot").first
+    article.locator(".plot .event", has_text="B 碰撞").first.locator("line").wait_for(state="attached")
+    line = box(plot.locator(".event", has_text="B 碰撞").locator("line"))
+    page.mouse.click(line["x"] - 3, line["y"] + 30)
+    braked, unbraked = reading(article, "速度", 0), reading(article, "速度", 2)
+    assert braked < 30
+    assert unbraked == pytest.approx(40, abs=0.01)
+
+
+def test_printing_unfolds_the_tree_and_folds_it_again(visit, slow_brakes):
+    page = visit(slow_brakes / "report.html")
+    closed = page.locator("details:not([open])").count()
+    page.evaluate(
+        "addEventListener('beforeprint', () => window.unprinted = document.querySelector('details:not([open])'))"
+    )
+    assert page.pdf().startswith(b"%PDF")
+    assert page.evaluate("window.unprinted === null")
+    assert page.locator("details:not([open])").count() == closed > 0
