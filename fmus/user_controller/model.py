@@ -43,8 +43,6 @@ class UserController(Model):
         self._take_outputs()
 
     def step(self, time: float, duration: float) -> None:
-        if not self.inputs_ready:
-            return
         car = Car(time=time, dt=duration, ego=Ego(**vars(self.ego)), driver=Driver(**vars(self.driver)))
         for name in self.sensors:
             setattr(car, name, sensor_view(getattr(self, name)))

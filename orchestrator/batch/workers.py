@@ -3,6 +3,7 @@
 Pool libraries cannot say what a dead worker was doing, and most run the user's script again in each worker.
 """
 
+import faulthandler
 import multiprocessing
 import os
 import signal
@@ -42,6 +43,7 @@ def _serve(connection: Connection, box: BlackBox, printed: Printed) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends us
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
+    faulthandler.disable()  # the parent's, which would report an FMU's crash as its own
     printed.redirect()
     master = Master(box)
     while job := connection.recv():

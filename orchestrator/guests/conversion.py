@@ -1,7 +1,5 @@
 """Works out how a value changes between a guest's variable and the bench's: its type and its unit."""
 
-from contextlib import suppress
-
 from fmus.fmi.variables import Variable
 from orchestrator.guests.guest import Link
 from orchestrator.guests.map_file import Tie
@@ -85,10 +83,16 @@ def unit_of(archive: Archive, name: str) -> Unit:
     exponents = {symbol: getattr(base, symbol) for symbol in SI_BASES if base and getattr(base, symbol)}
     if base is None or (not exponents and base.factor == 1):
         return unit_named(name)
-    defined = usual = Unit(exponents, base.factor, base.offset)
-    with suppress(ValueError):
+    if not base.factor:
+        raise ValueError(f"the FMU's BaseUnit for {name} has the factor 0")
+    defined = Unit(exponents, base.factor, base.offset)
+    try:
         usual = unit_named(name)
-    if not defined.factor or not is_same(defined, usual):
+    except ValueError:
+        return defined
+    if not is_same(defined._replace(factor=usual.factor, offset=0.0), usual):
+        return defined  # another quantity that has the same symbol: kn, or g for a gram
+    if not is_same(defined, usual):
         raise ValueError(
             f"the FMU's BaseUnit for {name}, with the factor {base.factor:g}, is not what {name} means"
         )

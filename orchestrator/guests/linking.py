@@ -60,6 +60,8 @@ class Linker:
         parameters = self._incoming("parameter", self._map.parameters)
         outputs, feeds = tuple(self._outputs()), self._feeds()
         given = {link.variable for link in inputs} | self._constants.keys()
+        if self._is_bench_part:  # its inputs for feeds, which are unwired when it is built in too
+            given |= {name for name in self._archive.variables if ".input." in name}
         signals = [link.signal for link in inputs + outputs]
         sources = {link.signal.partition(".")[0] for link in inputs + parameters} - {self._instance}
         sees_all = self._is_bench_part or self._role in (SENSOR, OBJECTS)

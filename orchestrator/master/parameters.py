@@ -83,6 +83,10 @@ class Parameters:
                 for name in EGO_START
                 if self._value(name) and not guest.takes(name)
             )
+        if guest.instance == "objects" and any(
+            v for name, v in self._values.items() if name.endswith(".driven_by")
+        ):
+            yield f"driven_by is for the built-in objects, which {guest.fmu.name} replaces"
         objects, slots = self._rig.objects, min(self._rig.objects, self._rig.capacity.slots)
         for what, needed, room in (("objects", objects, guest.objects), ("slots", slots, guest.slots)):
             if room is not None and room < needed:
