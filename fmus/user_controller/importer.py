@@ -12,7 +12,7 @@ from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
-from ..fmi.slave import ModelError
+from ..fmi.lifecycle import ModelError
 
 FOLDER = Path(__file__).parent / "files"
 PACKAGE = f"{__package__}.files"  # which holds a hash of all the code, so no two controllers share it

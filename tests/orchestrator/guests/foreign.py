@@ -85,8 +85,8 @@ def write(path, text):
 
 def short_scenario(folder, more=""):
     """Half a second at 36 km/h towards a car 20 m ahead."""
-    text = f"format = 1\nduration = 0.5\nvehicle_sensors = ['radar']\n[ego]\nspeed_kph = 36\n[[objects]]\nx = 24\n{more}"
-    return write(folder / "short.toml", text)
+    head = "format = 1\nduration = 0.5\nvehicle_sensors = ['radar']\n"
+    return write(folder / "short.toml", f"{head}[ego]\nspeed_kph = 36\n[[objects]]\nx = 24\n{more}")
 
 
 def traced(folder, source="cncap2021/ccr", **options):
