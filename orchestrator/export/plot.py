@@ -64,7 +64,7 @@ def write_plot(
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = _figure(trace, shown, events(run, view.rule, None, language))
         figure.suptitle(_heading(view, language), x=0.01, ha="left", fontsize=10)
-        figure.axes[-1].set_xlabel(language("Time (s)"))
+        figure.axes[-1].set_xlabel(language("Time") + " (s)")
         figure.savefig(partial, format=out.suffix.lower()[1:], dpi=DOTS_PER_INCH)
     drawable = set().union(*fonts.values())
     written = "".join(text.get_text() for text in figure.findobj(Text)).replace("\n", "")

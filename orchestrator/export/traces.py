@@ -15,7 +15,10 @@ def trace_of(folder: Path, run: RunResult) -> Trace:
         raise InputError(
             f"{folder}: {run.id} has no trace; it was scored from a table, or failed at its start"
         )
-    return read_trace(folder / run.trace)
+    trace = read_trace(folder / run.trace)
+    if "time" not in trace:
+        raise InputError(f"{folder / run.trace}: it has no column 'time'")
+    return trace
 
 
 def declared_signal(run: RunResult, name: str) -> Variable | None:
@@ -28,5 +31,5 @@ def declared_signal(run: RunResult, name: str) -> Variable | None:
 def unit_of(results: Results, run: RunResult, name: str) -> str:
     """Empty if it has none, or none is known."""
     variable = declared_signal(run, name)
-    unit = variable.unit if variable else ""
+    unit = variable.unit if variable else results.units.get(name, "")
     return "" if unit == "1" else unit

@@ -68,8 +68,8 @@ def _play(nominal: Nominal, path: Path, mapping: RecordingMap) -> Played:
         if mapping.start is None:
             recording = from_test_speed(nominal, recording)
         recording = placed(nominal, recording, mapping)
-        # Thinning a faster recording down to the filter's rate would fold its noise into the pass band.
-        rate = max(nominal.figure("filter.rate"), 1 / max(interval(recording.times), MIN_STEP))
+        soundness.check_accelerometer(nominal, recording)
+        rate = soundness.filter_rate(nominal, recording)
         parameters |= {"recording": True, "duration": recording.times[-1], "filter.rate": rate}
     monitor = open_fmu(build_fmu(MONITOR, nominal.plan.rig.capacity))
     outputs, trace = _run(monitor, parameters, recording)

@@ -4,13 +4,16 @@ import math
 
 import numpy as np
 
+from fmus.monitor.figures import FilterFigures
+from fmus.monitor.filtering import Signal, filtered
 from fmus.monitor.variables import RuleName
 from orchestrator.report.charts import COLLISION_RULES, LANE_RULES
 from orchestrator.track.channels import Array
 from orchestrator.track.nominal import TARGET, WRITTEN_RULES, Nominal
-from orchestrator.track.recording import MAX_GAP, Recording, Signals, interval
+from orchestrator.track.recording import MAX_GAP, MIN_STEP, Recording, Signals, interval
 
 COMPARED_OVER = 0.5  # s; long enough for noise to average out
+STEADY_TIME = 4.0  # s from the start
 MOVING = 1.0  # m/s
 MAX_SPEED_RATIO = 1.3  # the nearest mix-up of units, mph for km/h, is 1.6
 MAX_HEADING_ERROR = math.radians(15)
@@ -112,3 +115,32 @@ def _check_motion(spans: Spans, body: str, speed_name: str) -> None:
                 f"{body}.yaw is {math.degrees(error):.0f}° off the way that it moves; check its unit, "
                 "and that it runs counter-clockwise from X or has compass = true"
             )
+
+
+def check_accelerometer(nominal: Nominal, recording: Recording) -> None:
+    """An offset or much noise would read as braking, and score 0 as too early. Both show at the test's start."""
+    if "ego.ax" not in recording.signals or recording.times[-1] < 2 * COMPARED_OVER:
+        return
+    figures, spans = nominal.figures(FilterFigures, "filter"), Spans(recording)
+    offset = np.median((spans.mean("ego.ax") - spans.slope("ego.vx"))[: round(STEADY_TIME / COMPARED_OVER)])
+    if abs(offset) > figures.onset_level / 2:
+        raise ValueError(
+            f"ego.ax is {offset:+.2f} m/s2 off the rate of change of ego.vx, which would move T_AEB; "
+            f"add {-offset:+.2f} to its offset in the map"
+        )
+    figures.rate = filter_rate(nominal, recording)
+    early = recording.times <= STEADY_TIME
+    signal = Signal(recording.times[early].tolist(), recording.signals["ego.ax"][early].tolist())
+    values, lag = np.array(filtered(signal, figures).values), math.ceil(figures.rate / figures.cutoff)
+    # For Gaussian noise this is within 5% of the standard deviation, and real braking hardly moves it.
+    noise = np.median(np.abs(values[lag:] - values[:-lag]))
+    if noise > figures.braking_level / 3:
+        raise ValueError(
+            f"ego.ax has about {noise:.2f} m/s2 of noise even when filtered, "
+            f"so braking of {figures.braking_level:g} m/s2 cannot be told from it"
+        )
+
+
+def filter_rate(nominal: Nominal, recording: Recording) -> float:
+    """Thinning a faster recording down to the protocol's rate would fold its noise into the pass band."""
+    return max(nominal.figure("filter.rate"), 1 / max(interval(recording.times), MIN_STEP))

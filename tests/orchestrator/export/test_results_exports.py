@@ -151,6 +151,16 @@ def test_mdf_holds_every_signal_exactly_with_its_unit(export, simulated):
     assert signals["controller.fcw"].samples.dtype == np.uint8
 
 
+def test_a_signal_of_a_users_fmu_has_its_unit_if_that_is_known(export, tmp_path):
+    run = RunResult(id="own", status="ok", score=1.0, trace="traces/own.csv")
+    units = {"controller.pressure": "bar"}
+    save_results(Results(suite="own", points=1, max_points=1, units=units, runs=[run]), tmp_path)
+    (tmp_path / "traces").mkdir()
+    (tmp_path / run.trace).write_text("time,controller.pressure,logger.age\n0,1.5,2\n0.01,2.5,3\n")
+    with MDF(export("mdf", tmp_path, "own.mf4")) as mdf:
+        assert [signal.unit for signal in mdf.iter_channels()] == ["bar", ""]
+
+
 def test_a_plot_marks_the_events(export, simulated):
     run = load_results(simulated)[TEST]
     texts = list(

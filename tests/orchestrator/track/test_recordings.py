@@ -175,6 +175,8 @@ def put(rows, value):
             "",
             "ego.vx is about 40 m/s, but ego.x and .y move at 11.1",
         ),
+        (changed("ego.ax", lambda values: values - 0.35), "", "add +0.35 to its offset"),
+        (changed("ego.ax", lambda values: values + np.sin(12 * math.pi * steps())), "", "of noise"),
         (changed("ego.ax", np.negative), "", "ego.ax is -1 times the rate of change"),
         (changed("ego.ax", lambda values: values / 9.81), "", "ego.ax is 0.1 times"),
         (changed("ego.yaw", lambda yaws: yaws + math.pi / 2), "", "ego.yaw is 90° off"),
