@@ -20,7 +20,7 @@ from orchestrator.results.trace import Trace
 from orchestrator.track import soundness
 from orchestrator.track.nominal import TARGET, WRITTEN_RULES, Nominal
 from orchestrator.track.placing import from_test_speed, placed
-from orchestrator.track.recording import MIN_STEP, Recording, interval, load_recording
+from orchestrator.track.recording import Recording, interval, load_recording
 from orchestrator.track.recording_map import RecordingMap
 
 TRACED = ("finished", "gap", "ttc", "contact", "line_excursion", "warning_due", "warning_forbidden")

@@ -91,8 +91,8 @@ def _entries(planner: Planner, file: Path, faults: Faults, scored: Scored) -> li
     if not is_mdf(file) and (table := read_table(file, faults)):
         scored.notes.update((note, []) for note in table.notes)
         return table.entries
-    if planner.request.only:
-        return [Entry("", planner.only_case().id, {}, recording=file)]
+    if planner.request.only and len(planner.cases) == 1:
+        return [Entry("", planner.cases[0].id, {}, recording=file)]
     advice = "name its test with --only ID"
     if is_mdf(file):
         raise InputError(f"{file}: it is a recording; {advice}")
