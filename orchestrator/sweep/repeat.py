@@ -4,7 +4,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from orchestrator.batch.job import Job
-from orchestrator.batch.request import Request
 from orchestrator.batch.workers import Workers
 from orchestrator.errors import InputError
 from orchestrator.report.language import Language
@@ -18,15 +17,6 @@ from orchestrator.sweep.running import refused
 from orchestrator.sweep.schedule import Record
 from orchestrator.sweep.search import Searches, schedule_of
 from orchestrator.sweep.views import label
-
-
-class RowRequest(Request, frozen=True):
-    """`ncapsim run` cannot give a row its seed and its test's values."""
-
-    repeat: str
-
-    def command(self, run_id: str) -> str:
-        return self.repeat
 
 
 def _result(workers: Workers, job: Job) -> RunResult:
@@ -76,8 +66,8 @@ def repeat_row(prepared: Prepared, number: int, out: Path, workers: Workers, lan
                 vehicle=state.vehicle,
                 controller=state.controller,
                 step=prepared.sweep.step,
-                request=RowRequest(**dict(prepared.planner.request), repeat=state.repeat_command(number)),
-                notes=[f"made by: {state.repeat_command(number)}", *state.notes],
+                request=prepared.planner.request.model_copy(update={"repeat": state.repeat_command(number)}),
+                notes=state.notes,
                 fmus=[
                     FmuFile(name=job.fmus[name].name, sha256=sha256) for name, sha256 in job.hashes.items()
                 ],
