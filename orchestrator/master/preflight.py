@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from fmus.fmi.variables import Capacity, Value
 from fmus.geometry.contact import Body, Box
 from fmus.geometry.outline import Outline, Point, outline_of, rectangle
+from fmus.objects.variables import DrivenBy
 from fmus.signals.objects import ObjectType
 from orchestrator.building.components import Component
 from orchestrator.errors import InputError
@@ -15,6 +16,14 @@ from orchestrator.master.plan import Plan
 from orchestrator.master.roles import declared
 
 SCENERY = (ObjectType.SIGN, ObjectType.WALL)  # which may touch other objects
+TILT = ("z", "pitch", "roll")
+# For each way to drive an object, the inputs that it needs and those that it may also take.
+INPUTS = {
+    DrivenBy.POSITION: (("x", "y"), ("yaw", *TILT)),
+    DrivenBy.STATION: (("station",), ("offset", *TILT)),
+    DrivenBy.SPEED: (("speed",), ("offset", *TILT)),
+    DrivenBy.ACCELERATION: (("acceleration",), ("offset", *TILT)),
+}
 
 
 class Placed(NamedTuple):
@@ -52,9 +61,17 @@ def _started(component: Component, capacity: Capacity, parameters: Mapping[str, 
 def _undriven(plan: Plan, objects: list[Any]) -> str | None:
     fed = [target for guest in plan.rig.guests for target, _ in guest.feeds]
     for number, body in enumerate(objects, 1):
+        if not body.driven_by:
+            continue
         inputs = f"objects.obj[{number}].input."
-        if body.driven_by and not any(target.startswith(inputs) for target in fed):
-            return f"objects[{number}].driven_by: nothing drives it; add an FMU whose map feeds {inputs}*"
+        given = {target.removeprefix(inputs) for target in fed if target.startswith(inputs)}
+        needed, optional = INPUTS[body.driven_by]
+        place = f"objects[{number}].driven_by"
+        if missing := [name for name in needed if name not in given]:
+            return f"{place}: nothing drives it; add an FMU whose map feeds {inputs}{missing[0]}"
+        if unused := sorted(given.difference(needed, optional)):
+            mode = DrivenBy(body.driven_by).name.lower()
+            return f"{place}: it is {mode}, so {inputs}{unused[0]}, which a map feeds, would have no effect"
     return None
 
 

@@ -14,9 +14,11 @@ from scipy.spatial.transform import Rotation
 
 from orchestrator.batch.planner import Planner
 from orchestrator.batch.request import Request
+from orchestrator.errors import InputError
 from orchestrator.files import SHIPPED, validated
 from orchestrator.scenario.model import Scenario
 from orchestrator.scenario.writing import scenario_schema, scenario_text
+from tests.fmus.fmi.probe import BRAKES, build_probe
 from tests.orchestrator.scenario.test_files import EGO, LOOP, OFF, run_text
 
 CAR = shapely.box(-0.6835, -0.856, 3.3395, 0.856)
@@ -213,3 +215,27 @@ def test_a_sensor_that_replaces_the_camera_is_a_camera(tmp_path):
     )
     assert (trace["camera.det[1].id"][5], trace["camera.det[2].id"][5]) == (1, 0)  # it sees 25 m at night
     assert trace["camera.lane.left.offset"][5] == pytest.approx(3.75 / 2)
+
+
+def run_driven(tmp_path, mode, more_feeds=""):
+    """An added FMU feeds the object an acceleration of -1 m/s²: a tenth of the ego's speed."""
+    (tmp_path / "map.toml").write_text(
+        '[inputs]\nspeed = "ego.vx"\ndistance = { value = 1.0 }\n'
+        f'[feeds]\n"objects.obj[1].input.acceleration" = "acceleration"\n{more_feeds}'
+    )
+    car = f'[[objects]]\nx = 50\nspeed_kph = 7.2\ndriven_by = "{mode}"'
+    added = {"fmus": {"traffic": build_probe(component=BRAKES)}, "maps": {"traffic": tmp_path / "map.toml"}}
+    return run_text(tmp_path, f"duration = 3\n{OFF}[ego]\nspeed_kph = 36\n{car}", **added)[1]
+
+
+def test_an_added_fmu_brakes_an_object_to_a_standstill(tmp_path):
+    trace = run_driven(tmp_path, "acceleration")
+    delay = trace["time"][np.flatnonzero(trace["traffic.objects.obj[1].input.acceleration"])[0]]
+    assert trace["objects.obj[1].x"][-1] == pytest.approx(50 + 2 * delay + 2**2 / 2)
+
+
+def test_the_input_that_is_fed_must_be_the_one_that_drives(tmp_path):
+    with pytest.raises(InputError, match=r"nothing drives it; .*input\.speed"):
+        run_driven(tmp_path, "speed")
+    with pytest.raises(InputError, match=r"input\.x, which a map feeds, would have no effect"):
+        run_driven(tmp_path, "acceleration", '"objects.obj[1].input.x" = { from = "braking", unit = "m" }')
