@@ -42,7 +42,9 @@ def idle_copy(fmu: Path, folder: Path) -> Path:
     for name, content in read_archive(fmu).items():
         if name.endswith("/model.py"):
             content += f"\n{fmu.stem}.step = lambda self, time, duration: None\n".encode()
-        files[renamed(name.encode()).decode()] = renamed(content) if name.endswith((".py", ".txt")) else content
+        files[renamed(name.encode()).decode()] = (
+            renamed(content) if name.endswith((".py", ".txt")) else content
+        )
     write_archive(folder / fmu.name, files)
     return folder / fmu.name
 
@@ -74,7 +76,9 @@ class Contest:
         return self.ours(self.folder)
 
     def idle(self) -> float:
-        plan = replace(self.plan, duration=(self.steps - 2) * self.plan.step)  # an idle monitor never ends a run
+        plan = replace(
+            self.plan, duration=(self.steps - 2) * self.plan.step
+        )  # an idle monitor never ends a run
         return timed(lambda: self.master.run(plan, self.idle_fmus, traced=False))
 
     def planning(self) -> float:

@@ -90,3 +90,4 @@ class PassCriteria(Block):
     earliest_ttc = parameter(NONE, "s", "Greatest TTC at the first of those; -1 for no limit", NONE, 100.0)
     max_deceleration = parameter(NONE, "m/s2", "Greatest deceleration; -1 for no limit", NONE, 100.0)
     max_final_speed = parameter(NONE, "m/s", "Greatest ego speed at the end; -1 for no limit", NONE, 100.0)
+    max_path_error = parameter(2.0, "m", "Greatest distance of the ego from its intended line", 0.0, 1e6)

@@ -87,7 +87,7 @@ class MonitorVariables(Block):
         *("count", "road", "lane", "obj.set_speed", *OUTLINE_VARIABLES),
         *("obj.x", "obj.y", "obj.yaw", "obj.speed", "obj.vx", "obj.vy", "obj.visible", "obj.message"),
     )
-    driver = reads(DriverSignals, "brake", "phase")
+    driver = reads(DriverSignals, "brake", "phase", "lateral_error")
     controller = reads(
         ControllerSignals,
         *(

@@ -12,7 +12,7 @@ Expected = Annotated[Literal["allowed", "forbidden", "expected"], AnyCase]
 
 
 class Criteria(Section):
-    """A run scores 1 if it meets all of these, and 0 if not. With none given, it must have no contact."""
+    """A run scores 1 if it meets all of these, and 0 if not. By default: no contact, and on its path."""
 
     contact: Expected | None = None
     """Contact with any object. It is forbidden by default, and allowed if max_impact_speed_kph is given."""
@@ -39,6 +39,8 @@ class Criteria(Section):
     """Greatest deceleration of the ego, in m/s²."""
     max_final_speed_kph: float | None = Field(None, ge=0, le=350)
     """Greatest speed of the ego at the end of the run; 0 asks for a stop."""
+    max_path_error: float | None = Field(None, ge=0, le=1e6)
+    """Greatest distance of the ego from its intended line, in m. It is 2 by default, so that a skid fails."""
 
     @model_validator(mode="after")
     def _can_be_met(self) -> Self:
@@ -74,5 +76,6 @@ class Criteria(Section):
             "braking_by_ttc": self.braking_by_ttc,
             "earliest_ttc": self._earliest_ttc(),
             "max_deceleration": self.max_deceleration,
+            "max_path_error": self.max_path_error,
         }
         return {f"monitor.criteria.{name}": value for name, value in values.items() if value is not None}

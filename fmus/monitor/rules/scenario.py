@@ -6,13 +6,19 @@ from collections.abc import Iterator
 
 from ..figures import NONE, Expectation
 from ..scores import at_most
+from ..surroundings import Surroundings
 from ..validity import Validity
-from ..variables import EndReason
+from ..variables import EndReason, MonitorVariables
 from .rule import Rule, Verdict, at_ttc, earliest, kph
 
 
 class UserScenario(Rule):
+    def __init__(self, monitor: MonitorVariables, surroundings: Surroundings) -> None:
+        super().__init__(monitor, surroundings)
+        self._path_error = 0.0
+
     def watch(self, time: float) -> EndReason | None:
+        self._path_error = max(self._path_error, abs(self.monitor.driver.lateral_error))
         return None
 
     def verdict(self, validity: Validity, t_braking: float) -> Verdict:
@@ -53,6 +59,8 @@ class UserScenario(Rule):
             yield f"the deceleration reached {peak:.2f} m/s2; the limit is {limit:g} m/s2"
         if _above(final_speed, criteria.max_final_speed):
             yield f"the final speed was {kph(final_speed)}; the limit is {kph(criteria.max_final_speed)}"
+        if _above(self._path_error, criteria.max_path_error):
+            yield f"the ego was {self._path_error:.2f} m off its path; the limit is {criteria.max_path_error:g} m"
 
 
 def _above(value: float, limit: float) -> bool:

@@ -109,6 +109,15 @@ def test_a_contact_in_the_last_step_is_judged(tmp_path):
     assert run.t_contact == pytest.approx(0.995)
 
 
+@pytest.mark.parametrize(("speed_kph", "score"), [(70, 1.0), (150, 0.0)])
+def test_sliding_off_the_path_is_no_pass(tmp_path, speed_kph, score):
+    # A radius of 100 m takes 0.39 g at 70 km/h, and 1.8 g at 150.
+    bend = '[paths.a]\nsegments = [{ kind = "straight", length = 50 }, { kind = "arc", radius = 100, length = 500 }]'
+    run, _ = run_text(tmp_path, f'{bend}\n[ego]\npath = "a"\nspeed_kph = {speed_kph}')
+    assert run.score == score
+    assert ("off its path" in (run.verdict or "")) == (not score)
+
+
 def test_the_ego_alone_is_a_whole_scenario(tmp_path):
     run, trace = run_text(tmp_path, EGO)
     assert (run.id, run.score, run.min_gap) == ("场景", 1.0, None)
