@@ -1,0 +1,122 @@
+"""Whole commands: start-up, the report's share of a run, two workers against one, and a long sweep.
+
+Run `python -m benchmarks.commands`, on Linux with two idle cores. With `--long` it also runs 10,000 runs
+against 1,000, and the 10,000 once more, killed halfway and resumed.
+"""
+
+import os
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory, mkdtemp
+from time import perf_counter, sleep
+from typing import NamedTuple
+
+TURNS = 3
+NCAPSIM = [sys.executable, "-c", "from orchestrator.cli.main import main; main()"]
+# The same command with the report's two steps left out.
+WITHOUT_REPORT = [
+    sys.executable,
+    "-c",
+    "from orchestrator.batch import batch, job; from orchestrator.cli.main import main;"
+    "skip = lambda *arguments: skip; skip.save = batch.write_report = job.make_playback = skip; main()",
+]
+SWEEP = """\
+format = 1
+suite = "cncap2021"
+only = "{test}"
+samples = {samples}
+
+[random]
+"ego.mu" = {{ uniform = [0.5, 1.0] }}
+"ego.brake_delay" = {{ uniform = [0.05, 0.25] }}
+"""
+TESTS = ("ccrs-aeb-40-100", "cpna25-aeb-40-day")
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float  # the peak of the largest process
+
+
+def start(command: list[str]) -> subprocess.Popen[bytes]:
+    return subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+
+
+def cost_of(command: list[str]) -> Cost:
+    began = perf_counter()
+    process = start(command)
+    _, process.returncode, usage = os.wait4(process.pid, 0)
+    if process.returncode:
+        raise RuntimeError(f"{command} failed")
+    return Cost(perf_counter() - began, usage.ru_maxrss / 1024)
+
+
+def in_turns(*commands: Callable[[], list[str]]) -> list[float]:
+    """The median time of each command."""
+    turns = [[cost_of(command()).seconds for command in commands] for _ in range(TURNS)]
+    return [median(column) for column in zip(*turns, strict=True)]
+
+
+def sweep(folder: str, test: str, samples: int, jobs: int) -> list[str]:
+    """The command ends with its own new results folder."""
+    file = Path(folder) / f"{test}-{samples}.toml"
+    file.write_text(SWEEP.format(test=test, samples=samples))
+    return [*NCAPSIM, "sweep", str(file), "--jobs", str(jobs), "--out", mkdtemp(dir=folder)]
+
+
+def short_commands(folder: str) -> None:
+    out = Path(folder) / "out"
+    whole = ["run", "cncap2021", "--out", str(out)]
+    cost_of([*NCAPSIM, *whole])  # which builds the FMUs
+    print(f"report.html of cncap2021: {(out / 'report.html').stat().st_size / 1e6:.1f} MB")
+    help_time, matrix, with_report, without = in_turns(
+        lambda: [*NCAPSIM, "--help"],
+        lambda: [*NCAPSIM, "run", "cncap2021/ccr", "--out", str(out)],
+        lambda: [*NCAPSIM, *whole],
+        lambda: [*WITHOUT_REPORT, *whole],
+    )
+    print(f"ncapsim --help: {help_time:.2f} s\nncapsim run cncap2021/ccr: {matrix:.2f} s")
+    print(
+        f"ncapsim run cncap2021: {with_report:.2f} s, {with_report / without:.2f} times that with no report"
+    )
+
+
+def two_workers(folder: str, test: str, samples: int = 600) -> None:
+    one, two = in_turns(lambda: sweep(folder, test, samples, 1), lambda: sweep(folder, test, samples, 2))
+    print(
+        f"{test}: {samples / one:.1f} runs/s with one worker, {samples / two:.1f} with two: {one / two:.2f} times"
+    )
+
+
+def long_sweep(folder: str, test: str) -> None:
+    whole = sweep(folder, test, 10_000, 2)
+    before, long, after = map(cost_of, (sweep(folder, test, 1000, 2), whole, sweep(folder, test, 1000, 2)))
+    short = Cost(*map(median, zip(before, after, strict=True)))
+    for runs, cost in ((1000, short), (10_000, long)):
+        print(f"{test}: {runs} runs in {cost.seconds:.1f} s and {cost.megabytes:.1f} MB")
+    print(
+        f"  time {long.seconds / short.seconds:.2f} times, memory {long.megabytes / short.megabytes:.3f} times"
+    )
+
+    interrupted = sweep(folder, test, 10_000, 2)
+    process = start(interrupted)
+    sleep(long.seconds / 2)
+    process.kill()
+    process.wait()
+    table, unbroken = (Path(command[-1]) / "runs.csv" for command in (interrupted, whole))
+    rows = table.read_bytes().count(b"\n") - 1
+    cost_of(interrupted)
+    same = table.read_bytes() == unbroken.read_bytes()
+    print(f"  killed after {rows} rows and resumed: runs.csv is {'the same' if same else 'DIFFERENT'}")
+
+
+if __name__ == "__main__":
+    with TemporaryDirectory() as scratch:
+        short_commands(scratch)
+        for chosen in TESTS:
+            two_workers(scratch, chosen)
+        if "--long" in sys.argv:
+            long_sweep(scratch, TESTS[0])
