@@ -165,13 +165,10 @@ def _obstacles(before: Results, after: Results, _: Language) -> Iterator[str]:
 
 
 def _inputs(before: Results, after: Results, _: Language) -> Iterator[str]:
+    builds = [{run.fmus.get("controller") for run in side.runs} - {None} for side in (before, after)]
     if before.controller != after.controller:
         yield f"{_('Controller')}: {before.controller or '–'} -> {after.controller or '–'}"
-    elif all(
-        hashes := [
-            {run.fmus.get("controller") for run in results.runs} - {None} for results in (before, after)
-        ]
-    ) and hashes[0].isdisjoint(hashes[1]):
+    elif all(builds) and builds[0].isdisjoint(builds[1]):
         yield _("{name} is another build").format(name=after.controller)
     if before.version != after.version:
         yield f"ncapsim {before.version} -> {after.version}"

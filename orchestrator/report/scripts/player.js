@@ -23,6 +23,7 @@ class Player {
   }
 
   jump(time) {
+    this.untouched = false;
     this.pause();
     this.seek(time);
   }
@@ -38,10 +39,10 @@ class Player {
     cancelAnimationFrame(this.frame);
   }
 
-  /** From the start, unless the user has chosen a time. */
+  /** From the start, unless the user has chosen a time before the end. */
   play() {
-    if (this.time >= this.span[1] || this.time === this.opening) this.seek(this.span[0]);
-    [this.playing, this.opening] = [true, null];
+    if (this.untouched || this.time > this.span[1] - 3 * this.step) this.seek(this.span[0]);
+    [this.playing, this.untouched] = [true, false];
     this.button.textContent = WORDS.pause;
     let before = null;
     const advance = (now) => {
@@ -56,7 +57,6 @@ class Player {
   /** Rest on the telling moment, until the user plays or scrubs. */
   open(time) {
     this.seek(time);
-    this.opening = this.time;
-    this.root.addEventListener("click", ({ target }) => target === this.button || (this.opening = null));
+    this.untouched = true;
   }
 }
