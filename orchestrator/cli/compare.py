@@ -47,11 +47,12 @@ def compare(
     results = load_results(before), load_results(after)
     tolerances = comparison.Tolerances(tolerance, impact_tolerance)
     found = comparison.compare(*results, tolerances, load_language("en"))
-    print("\n".join(_lines(found, before, after)))
+    lines = list(_lines(found, before, after))
     if out:
         worded = comparison.compare(*results, tolerances, language)
         print_trace_faults(write_comparison(worded, (before, after), out, language))
-        print(f"Wrote {out}")
+        lines.append(f"Wrote {out}")
+    print("\n".join(lines))
     raise Exit(int(fail_on_regression and bool(found.regressions)))
 
 

@@ -104,7 +104,6 @@ def panels(run: RunResult, rule: RuleName, _: Language) -> list[Panel]:
 
 
 def events(run: RunResult, rule: RuleName, seen: Sighting | None, _: Language) -> list[Event]:
-    """In the order of their weight: a replay opens at the last."""
     times = {
         _("Seen"): seen.time if seen else None,
         "T0": run.t0,

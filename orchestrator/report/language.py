@@ -50,7 +50,9 @@ class Language:
 
     def sentence(self, clauses: list[str]) -> str:
         text = self("; ").join(clauses)
-        return self("{text}.").format(text=text[0].upper() + text[1:]) if text else ""
+        if self.code == "en":
+            text = text[:1].upper() + text[1:]
+        return self("{text}.").format(text=text) if text else ""
 
 
 class _Message:

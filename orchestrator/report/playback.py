@@ -29,10 +29,13 @@ class Playback(BaseModel):
     rows: int
     thinned: int  # signals
     scene: Drawing | None
-    has_sensors: bool
-    first_seen: Sighting | None  # of the main object
+    sightings: dict[str, Sighting | None]  # each sensor's first of the main object
     t_pedal: float | None  # the driver's first braking after a warning
     t_steering: float | None  # the system's first steering request
+
+    @property
+    def first_seen(self) -> Sighting | None:
+        return _earliest(self.sightings)
 
     def save(self, folder: Path, run_id: str) -> None:
         (folder / f"{run_id}.json").write_text(self.model_dump_json(), encoding="utf-8")
@@ -51,8 +54,8 @@ def is_simulated(run: RunResult) -> bool:
 def make_playback(run: RunResult, trace: Trace, only: Collection[str] | None = None) -> Playback:
     """With `only`, it holds those signals and no scene."""
     time = trace["time"]
-    ids = {name: found[1] for name in trace if (found := DETECTION_ID.fullmatch(name))}
-    first_seen = _first_seen(trace, ids, main_object(run))
+    sightings = _sightings(trace, main_object(run))
+    first_seen = _earliest(sightings)
     events = [run.measures.get(name) for name in EVENT_MEASURES] + [first_seen.time if first_seen else None]
     # The monitor's outputs come a step after the instant that they describe, by which events are dated.
     shown = {
@@ -67,8 +70,7 @@ def make_playback(run: RunResult, trace: Trace, only: Collection[str] | None = N
         rows=len(time),
         thinned=packed.thinned,
         scene=scene_of(run.parameters, trace) if only is None else None,
-        has_sensors=bool(ids),
-        first_seen=first_seen,
+        sightings=sightings,
         t_pedal=_first_time(trace, "driver.brake", run.t_fcw, run.t_end),
         t_steering=_first_time(trace, "controller.steer_request", 0.0, run.t_end),
     )
@@ -82,14 +84,20 @@ def _first_time(trace: Trace, signal: str, start: float | None, end: float | Non
     return float(times[0]) if len(times) else None
 
 
-def _first_seen(trace: Trace, sensors_by_id: dict[str, str], number: int) -> Sighting | None:
-    firsts = [(rows[0], name) for name in sensors_by_id if len(rows := np.flatnonzero(trace[name] == number))]
-    if not firsts:
-        return None
-    row, name = min(firsts, key=lambda first: first[0])
-    distances = trace.get(name.removesuffix("id") + "distance")
-    distance = None if distances is None else distances[row]
-    return Sighting(time=trace["time"][row], sensor=sensors_by_id[name], distance=distance)
+def _sightings(trace: Trace, number: int) -> dict[str, Sighting | None]:
+    sightings: dict[str, Sighting | None] = {}
+    for slot in filter(None, map(DETECTION_ID.fullmatch, trace)):
+        rows, sensor = np.flatnonzero(trace[slot[0]] == number), slot[1]
+        earlier = sightings.setdefault(sensor, None)
+        if len(rows) and (earlier is None or trace["time"][rows[0]] < earlier.time):
+            distances = trace.get(slot[0].removesuffix("id") + "distance")
+            distance = None if distances is None else distances[rows[0]]
+            sightings[sensor] = Sighting(time=trace["time"][rows[0]], sensor=sensor, distance=distance)
+    return sightings
+
+
+def _earliest(sightings: dict[str, Sighting | None]) -> Sighting | None:
+    return min(filter(None, sightings.values()), key=lambda sighting: sighting.time, default=None)
 
 
 class Playbacks:

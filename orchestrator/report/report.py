@@ -66,6 +66,11 @@ def write_report(
     return playbacks.faults
 
 
+def _telling_moment(run: RunResult) -> float | None:
+    times = (run.t_contact, run.t_aeb, run.measures.get("t_warning"), run.t_fcw)
+    return next((time for time in times if time is not None), None)
+
+
 def _run_page(
     results: Results, view: RunView, run: RunResult, playback: Playback | None, language: Language
 ) -> RunPage:
@@ -75,6 +80,7 @@ def _run_page(
             "panels": panels(run, view.rule, language),
             "events": events(run, view.rule, playback.first_seen, language),
             "mainObject": main_object(run),
+            "opening": _telling_moment(run),
             "contactTime": run.t_contact,
             "guests": list(results.request.fmus) if results.request else [],
         }

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from fmus.monitor.figures import KPH
 from fmus.monitor.variables import RuleName
-from orchestrator.report.charts import LANE_RULES, SIGN_RULES
+from orchestrator.report.charts import COLLISION_RULES, LANE_RULES, SIGN_RULES
 from orchestrator.report.language import Language
 from orchestrator.report.page import fixed
 from orchestrator.report.playback import Playback, is_simulated, main_object
@@ -38,7 +39,7 @@ def _main_name(run: RunResult, rule: RuleName, _: Language) -> str:
 def _seeing(run: RunResult, rule: RuleName, playback: Playback | None, _: Language) -> Iterator[Clause]:
     if (
         not playback
-        or not playback.has_sensors
+        or not playback.sightings
         or rule in LANE_RULES
         or not run.parameters.get("objects.count")
     ):
@@ -49,6 +50,12 @@ def _seeing(run: RunResult, rule: RuleName, playback: Playback | None, _: Langua
         if seen.distance is not None:
             text = _("{text} (range {distance:.1f} m)").format(text=text, distance=seen.distance)
         yield seen.time, text
+        # A controller may wait for a second sensor, so one that is late may be the cause of a loss.
+        for sensor, own in playback.sightings.items() if rule in COLLISION_RULES else ():
+            if own is None:
+                yield None, _("{sensor} never saw it").format(sensor=sensor)
+            elif own.time > seen.time:
+                yield own.time, _("{sensor} saw it at {time:.2f} s").format(sensor=sensor, time=own.time)
     else:
         yield None, _("{what} was never seen").format(what=what)
 
@@ -74,7 +81,8 @@ def _warning(run: RunResult, rule: RuleName, _: Language) -> Iterator[Clause]:
 
 def _braking(run: RunResult, rule: RuleName, playback: Playback | None, _: Language) -> Iterator[Clause]:
     requested = run.measures.get("t_brake_request")
-    pedal = playback.t_pedal if playback else None
+    # Without the brake robot, the pedal only holds the speed.
+    pedal = playback.t_pedal if playback and run.parameters.get("driver.brake_robot") else None
     if pedal is not None:
         yield pedal, _("the driver braked at {time:.2f} s").format(time=pedal)
     if run.t_aeb is not None and (pedal is None or requested is None or requested <= pedal):
@@ -101,6 +109,10 @@ def _ending(run: RunResult, rule: RuleName, _: Language) -> Iterator[str]:
         yield (hit + speed).format(
             what=_main_name(run, rule, _), time=run.t_contact, speed=run.impact_speed_kph
         )
+        reduction = run.parameters.get("monitor.vru.pass_reduction")
+        if rule == RuleName.VRU_AEB and run.score == 1 and reduction:
+            passes = _("from this test speed, slowing by {reduction:.0f} km/h earns the full score")
+            yield passes.format(reduction=float(reduction) / KPH)
     elif rule == RuleName.VRU_FCW:
         yield from [_("this test judges the warning alone")] * is_simulated(run)
     elif run.contact is not None and rule not in (*LANE_RULES, *SIGN_RULES, RuleName.BSD):

@@ -23,7 +23,7 @@ async function prepareRun(page, data) {
   }
   root.querySelector(".zoom-reset").onclick = () => plots.zoom();
   offerSignals(root, signals, plots);
-  player.open(data.events.at(-1)?.time ?? data.span[1]);
+  player.open(data.opening ?? data.span[1]);
 }
 
 function offerSignals(root, signals, plots) {

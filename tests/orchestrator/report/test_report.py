@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pytest
 
 import ncapsim
@@ -8,6 +9,7 @@ from orchestrator.protocol.suite import load_suite
 from orchestrator.report.grids import grid_of
 from orchestrator.report.language import load_language
 from orchestrator.report.losses import losses
+from orchestrator.report.playback import make_playback
 from orchestrator.report.run_view import RunView, run_views
 from orchestrator.report.story import story
 from tests.command import ncapsim_command
@@ -45,6 +47,11 @@ def test_the_verdict_tells_when_the_target_was_seen_warned_of_braked_for_and_hit
 @pytest.mark.parametrize(
     ("result", "rule", "sentence"),
     [
+        (
+            run("a", contact=True, parameters={"monitor.vru.pass_reduction": 20 / 3.6}),
+            RuleName.VRU_AEB,
+            "The ego hit the target; from this test speed, slowing by 20 km/h earns the full score.",
+        ),
         (hit("a", 0.5, 12.0), RuleName.CAR_TO_CAR, "The ego hit the target, at 12.0 km/h."),
         (
             run("a", fmus=SIMULATED, contact=False, min_gap=2.0),
@@ -70,6 +77,20 @@ def test_the_verdict_tells_when_the_target_was_seen_warned_of_braked_for_and_hit
 )
 def test_the_verdict_claims_only_what_is_known(result, rule, sentence):
     assert story(result, rule, None, ENGLISH) == sentence
+
+
+def test_the_verdict_names_a_sensor_that_saw_the_target_late_or_never():
+    ids = {
+        "radar.det[1]": [2, 2, 1, 1],
+        "radar.det[2]": [0, 1, 2, 2],
+        "camera.det[1]": [0, 0, 0, 1],
+        "lidar.det[1]": [2] * 4,
+    }
+    trace = {"time": np.arange(4.0)} | {f"{slot}.id": np.array(column) for slot, column in ids.items()}
+    result = run("a", parameters={"objects.count": 2})
+    assert story(result, RuleName.VRU_AEB, make_playback(result, trace), ENGLISH) == (
+        "The target was first seen by radar at 1.00 s; camera saw it at 3.00 s; lidar never saw it."
+    )
 
 
 def test_a_score_just_short_of_full_or_above_nothing_does_not_round_to_it():
