@@ -1,15 +1,17 @@
 """Runs jobs on a dask.distributed cluster that shares no disk with us."""
 
+import asyncio
 import logging
 import pickle
 import threading
 from collections.abc import Iterable, Iterator
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import islice
 from typing import Any, Self
 
-from distributed import Client, KilledWorker, WorkerPlugin, as_completed, get_worker
+from distributed import Client, KilledWorker, Security, WorkerPlugin, as_completed, get_worker
+from distributed.comm import connect
 
 from orchestrator.batch.job import Job
 from orchestrator.errors import FmuError, InputError
@@ -22,6 +24,7 @@ WORKER_PATIENCE = 60.0
 JOBS_PER_THREAD = 3  # under way at once, so that no thread waits for the network
 JOBS_BETWEEN_COUNTS = 100  # workers come and go
 PREFIX = "ncapsim"
+LOGS = ("distributed", "distributed.client")  # they print tracebacks for what we report ourselves
 
 
 class _Delivery(WorkerPlugin):
@@ -75,6 +78,13 @@ def _run_job(hosts: str, client_installation: str, job: bytes) -> RunResult:
     return plugin.run(pickle.loads(job))
 
 
+async def _greet(address: str) -> None:
+    """A `Client` that fails to start at a wrong address holds up the program's exit, so look first."""
+    options = Security().get_connection_args("client")
+    connection = await asyncio.wait_for(connect(address, CONNECT_PATIENCE, **options), 2 * CONNECT_PATIENCE)
+    await connection.close()
+
+
 def _abandoned_plugins(dask_scheduler: Any) -> list[str]:
     """Those of sweeps that were killed."""
     ours = [name for name in dask_scheduler.worker_plugins if name.startswith(f"{PREFIX} ")]
@@ -104,16 +114,24 @@ class Cluster:
         self._exits.close()
 
     def _connect(self) -> None:
-        log = logging.getLogger("distributed")  # it prints tracebacks for what we report ourselves
-        self._exits.callback(log.setLevel, log.level)
-        log.setLevel(logging.CRITICAL)
+        for log in map(logging.getLogger, LOGS):
+            self._exits.callback(log.setLevel, log.level)
+            log.setLevel(logging.CRITICAL)
         try:
+            with ThreadPoolExecutor(1) as thread:  # a notebook's own thread already has an event loop
+                thread.submit(asyncio.run, _greet(self._address)).result()
             self._client: Any = Client(self._address, timeout=CONNECT_PATIENCE, set_as_default=False)
-        except (OSError, ValueError) as error:
+        except MemoryError:  # dask takes another protocol's first bytes for a length
             raise InputError(
-                f"--scheduler {self._address}: no dask scheduler answers there ({error})"
+                f"{self._silent}, but something else does; is that the dashboard's port?"
             ) from None
+        except (OSError, ValueError, TypeError) as error:
+            raise InputError(f"{self._silent} ({str(error) or 'timed out'})") from None
         self._exits.callback(self._client.close)
+
+    @property
+    def _silent(self) -> str:
+        return f"--scheduler {self._address}: no dask scheduler answers there"
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

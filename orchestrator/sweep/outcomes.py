@@ -19,6 +19,7 @@ ROWS_LISTED = 10
 MAX_LABELS = 12
 # They still tell runs apart where every score is the same.
 MARGINS = ("min_gap", "max_line_excursion")
+OF_COLLISIONS = ("contact", "min_gap")  # which mean nothing in a run that ends before the car gets there
 
 
 def number(record: Record, column: str) -> float | None:
@@ -55,6 +56,8 @@ class Outcomes:
             self._count(record)
             if not self.searches:
                 self._store(row, record)
+        can_collide = [test.can_collide for test in design.tests]
+        self.possible_collisions = int(self.is_unjudged[..., can_collide].sum())
         self.max_points = 0.0
         if (folder / TOTALS_FILE).exists() and self.statuses.total() == self.schedule.expected:
             self.arrays["points"] = self._points(folder / TOTALS_FILE, (*design.shape[:-1], 1))
@@ -83,7 +86,7 @@ class Outcomes:
             self.is_unjudged.flat[row.number - 1] = True
             return
         for name, values in self.arrays.items():
-            if record[name] and (name != "contact" or row.test.can_collide):
+            if record[name] and (name not in OF_COLLISIONS or row.test.can_collide):
                 values.flat[row.number - 1] = float(record[name])
 
     def _points(self, path: Path, shape: tuple[int, ...]) -> Numbers:

@@ -46,7 +46,7 @@ def _spread(spread: Spread) -> str:
 
 
 def _rate(rate: Rate) -> str:
-    text = f"{rate.collisions} of {rate.runs}, {rate.rate:.1%}"
+    text = f"{rate.collisions} of {rate.runs} runs judged by contact, {rate.rate:.1%}"
     if rate.interval:
         low, high = rate.interval
         return f"{text} (95% interval {low:.1%} to {high:.1%}, from {rate.trials} independent samples)"

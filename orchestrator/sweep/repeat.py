@@ -51,7 +51,7 @@ def _find(prepared: Prepared, number: int, workers: Workers) -> Row:
 def repeat_row(prepared: Prepared, number: int, out: Path, workers: Workers, language: Language) -> Results:
     if (out / STATE_FILE).exists():
         raise InputError(f"{out} holds a sweep; give the repeated row another --out")
-    state = prepared.state
+    state, guests = prepared.state, prepared.planner.setup.guests
     with workers:
         row = _find(prepared, number, workers)
         job = prepared.job(row, out)
@@ -71,6 +71,7 @@ def repeat_row(prepared: Prepared, number: int, out: Path, workers: Workers, lan
                 fmus=[
                     FmuFile(name=job.fmus[name].name, sha256=sha256) for name, sha256 in job.hashes.items()
                 ],
+                units={link.signal: link.unit for guest in guests for link in guest.outputs},
                 runs=[run],
             )
             save_results(results, staging)

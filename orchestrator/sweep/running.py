@@ -16,8 +16,8 @@ from orchestrator.sweep.schedule import Record, Schedule
 from orchestrator.sweep.table import RunsTable
 
 MAX_ROWS_AHEAD = 1000  # of the oldest unfinished row; then the others wait for it
-# A worker that ends like this was ended from outside, which says nothing of its run.
-OUTSIDE_CAUSES = ("crashed (Killed)", "crashed (Terminated)")
+# A worker that is ended from outside, or while it is in no FMU, says nothing of its run.
+OUTSIDE_CAUSES = ("crashed (Killed)", "crashed (Terminated)", "the worker crashed", "the worker ended")
 
 
 class Pool(Protocol):

@@ -36,10 +36,8 @@ class Histogram(NamedTuple):
     edges: list[float]
 
 
-def histogram(values: Numbers, low: float | None = None, high: float | None = None) -> Histogram:
-    present = known(values)
-    ends = float(present.min()) if low is None else low, float(present.max()) if high is None else high
-    counts, edges = np.histogram(np.clip(present, *ends), BARS, ends)
+def histogram(values: Numbers, low: float, high: float) -> Histogram:
+    counts, edges = np.histogram(np.clip(known(values), low, high), BARS, (low, high))
     return Histogram(counts.tolist(), edges.tolist())
 
 

@@ -120,3 +120,16 @@ def test_an_address_that_does_not_answer_is_named(capsys, monkeypatch, tmp_path)
         done = ncapsim_command(capsys, "sweep", file, "--out", tmp_path / "out", "--scheduler", address)
     assert (done.status, (tmp_path / "out").exists()) == (2, False)
     assert f"{address}: no dask scheduler answers" in done.err
+
+
+def test_a_web_servers_port_is_not_taken_for_a_scheduler():
+    def answer():
+        with server.accept()[0] as caller:
+            caller.sendall(b"HTTP/1.1 400 Bad Request\r\n\r\n")
+            caller.recv(1000)
+
+    with socket.create_server(("127.0.0.1", 0)) as server, ThreadPoolExecutor() as threads:
+        server.settimeout(30)
+        threads.submit(answer)
+        with pytest.raises(ncapsim.InputError, match="no dask scheduler answers"):
+            cluster.Cluster(f"127.0.0.1:{server.getsockname()[1]}", 10).__enter__()

@@ -11,6 +11,7 @@ from orchestrator.sweep.finishing import TEMPLATE, rebuild
 from orchestrator.sweep.folder import claimed, load_state
 from orchestrator.sweep.outcomes import Outcomes
 from orchestrator.sweep.search import schedule_of
+from orchestrator.sweep.views import heat_maps
 from tests.command import ncapsim_command
 from tests.orchestrator.report.browser import chromium, visit  # noqa: F401
 from tests.orchestrator.sweep.sweeps import design_of
@@ -86,6 +87,19 @@ def test_with_no_valid_run_there_is_no_rate_and_no_score(finished, tmp_path):
     invent(tmp_path, finished, TWO_AXES, lambda row: {"status": "error", "message": "broken"})
     summary = rebuild(tmp_path, ENGLISH)
     assert (summary.errors, summary.collisions, summary.score, summary.influences) == (60, None, None, {})
+
+
+def test_a_long_axis_is_pooled_into_bands(finished, tmp_path):
+    invent(
+        tmp_path,
+        finished,
+        "grid.x = { from = 1, to = 49, step = 1 }",
+        lambda row: judged(row.inputs["x"] > 3),
+    )
+    state = load_state(tmp_path)
+    collisions = next(heat_maps(state.design, Outcomes(tmp_path, state)))
+    assert collisions.columns[:2] + collisions.columns[-1:] == ["1…2", "3…4", "49"]
+    assert [tile.mean for tile in collisions.rows[0][1]] == [0, 0.5] + [1] * 23
 
 
 def test_searches_over_several_samples_have_a_spread(finished, tmp_path):

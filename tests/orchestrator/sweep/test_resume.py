@@ -30,6 +30,8 @@ def contents(folder):
 
 def start(file, out, **options):
     command = [sys.executable, ncapsim.__file__, "sweep", file, "--out", out, "--jobs", "2"]
+    # A job in a shell's background inherits a deaf ear for Ctrl-C.
+    options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True, **options)
 
 

@@ -118,7 +118,7 @@ def test_a_users_controller_is_swept_and_its_crashes_and_hangs_cost_one_row_each
     assert (tmp_path / "marker").exists()
     assert killed["min_gap"] == calm["min_gap"]
     assert "2 valid, 0 invalid, 2 in error" in done.out
-    assert "Collisions: 0 of 2," in done.out
+    assert "Collisions: 0 of 2 runs" in done.out
 
 
 def test_inputs_that_clash_only_inside_their_ranges_give_an_error_row(tmp_path):
