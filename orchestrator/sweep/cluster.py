@@ -11,7 +11,7 @@ from itertools import islice
 from typing import Any, Self
 
 from distributed import Client, KilledWorker, Security, WorkerPlugin, as_completed, get_worker
-from distributed.comm import connect
+from distributed.comm.core import connect
 
 from orchestrator.batch.job import Job
 from orchestrator.errors import FmuError, InputError
