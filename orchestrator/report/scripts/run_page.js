@@ -38,7 +38,8 @@ function offerSignals(root, signals, plots) {
     field.setCustomValidity(name ? "" : WORDS.unknownSignal);
     if (!field.reportValidity()) return;
     const series = signals.get(name);
-    const title = ["", "1"].includes(series.unit) ? name : `${name} (${series.unit})`;
+    const unit = OWN_UNITS.get(name) ?? series.unit;
+    const title = ["", "1"].includes(unit) ? name : `${name} (${unit})`;
     const plot = plots.add({ title, lines: [{ label: "", series }] });
     const remove = html("button", { class: "screen-only", "aria-label": WORDS.remove }, "×");
     remove.onclick = () => plots.remove(plot);

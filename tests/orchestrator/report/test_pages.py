@@ -203,7 +203,7 @@ def test_markup_in_names_stays_text_on_every_page(visit, capsys, own_copy, tmp_p
     write_trace(own_copy / named.trace, trace | {MARKUP: trace["time"]})
     named.id, named.title, named.verdict, named.off_protocol = run_id, MARKUP, MARKUP, [MARKUP]
     results.title = results.vehicle = results.controller = MARKUP
-    results.notes, results.runs = [MARKUP], [named]
+    results.notes, results.runs, results.units = [MARKUP], [named], {MARKUP: "<i>bar"}
     saved(results, own_copy)
     empty = saved(results_of([]), tmp_path / "empty")
     assert ncapsim_command(capsys, "report", own_copy).status == 0
@@ -216,7 +216,7 @@ def test_markup_in_names_stays_text_on_every_page(visit, capsys, own_copy, tmp_p
         expect(page.locator("img")).to_have_count(0)
     page.locator(".signal-name").fill(MARKUP)
     page.get_by_text("Add a plot").click()
-    expect(page.locator(".plot b").last).to_have_text(MARKUP)
+    expect(page.locator(".plot b").last).to_have_text(f"{MARKUP} (<i>bar)")
     assert page.title().endswith(MARKUP)
 
 
