@@ -17,7 +17,7 @@ def test_the_changing_rows_give_every_row_back(values):
     np.testing.assert_array_equal(held, values)
     for first, second in pairwise(rows):
         if second > first + 1:  # a line that skips rows is level
-            np.testing.assert_equal(values[first], values[second])
+            np.testing.assert_array_equal(values[first], values[second])
 
 
 @given(signals, st.integers(64, 400), st.data())
