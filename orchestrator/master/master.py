@@ -107,7 +107,7 @@ class Master:
         for count in range(plan.max_steps + 1):
             box.time = now.value = round(count * plan.step, 12)
             table.collect()
-            if values.dot(zeros):  # NaN if any value is not finite
+            if np.vdot(values, zeros):  # NaN if any value is not finite; `dot` would print a warning too
                 raise _not_finite(table, instances)
             if rows is not None:
                 rows += values.data

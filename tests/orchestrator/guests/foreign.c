@@ -7,7 +7,7 @@
 
 enum { SPEED, DISTANCE, RANGE_RATE, ACCEL, WARNING, FAULT, ONLY_STEP, DECELERATION, CLOCK, ECHO, SAMPLE,
        INSTANCES, COUNT, COUNT_ECHO, ARRAY, ARRAY_ECHO = ARRAY + 3, SIZE = ARRAY_ECHO + 3 };
-enum { NONE, CRASH, HANG, ERROR, END, EXIT, NOT_A_NUMBER, FATAL, HALF_WARNING };
+enum { NONE, CRASH, HANG, ERROR, END, EXIT, NOT_A_NUMBER, FATAL, HALF_WARNING, INFINITE };
 enum { OK, DISCARDED = 2, FAILED, LOST };
 
 static int instances;
@@ -45,6 +45,7 @@ static int misbehave(Model *m) {
     case EXIT: exit(0);
     case FATAL: return LOST;
     case NOT_A_NUMBER: m->v[ACCEL] = NAN; break;
+    case INFINITE: m->v[ACCEL] = -INFINITY; break;
     case HALF_WARNING: m->v[WARNING] = 0.5;
     }
     return OK;

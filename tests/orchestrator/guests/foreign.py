@@ -14,7 +14,7 @@ from orchestrator.building.loader import FMI_HEADERS, find_compiler
 ROOT = Path(__file__).parents[3]
 MAP = ROOT / "examples" / "controller-map.toml"
 CCRS_40 = "ccrs-aeb-40-100"
-FAULTS = ["none", "crash", "hang", "error", "end", "exit", "nan", "fatal", "half_warning"]
+FAULTS = ["none", "crash", "hang", "error", "end", "exit", "nan", "fatal", "half_warning", "infinity"]
 
 # In the order of their value references: name, causality, the type in FMI 2 and the type in FMI 3.
 VARIABLES = [

@@ -23,6 +23,7 @@ FINE = "ccrm-aeb-30-100"  # after the run that fails, and too slow for the FMU t
         (2, "end", "ended early"),
         (2, "exit", "ended the process (exit status 0)"),
         (2, "nan", "gave NaN for controller.brake_request"),
+        (2, "infinity", "gave inf for controller.brake_request"),
         (2, "fatal", "returned fatal from fmi2DoStep"),
         (2, "half_warning", "gave Warning = 0.5 for controller.fcw"),
         (3, "crash", "crashed (Segmentation fault)"),
@@ -31,6 +32,10 @@ FINE = "ccrm-aeb-30-100"  # after the run that fails, and too slow for the FMU t
     ],
 )
 def test_a_failing_fmu_costs_one_run(tmp_path, capsys, version, fault, words):
+    with ncapsim.FmuUnderTest(
+        "TestDriver"
+    ):  # so that the workers are forks of a process with pythonfmu's thread
+        pass
     fmu = pack(tmp_path, foreign_files(version, types={"Warning": "Real"} if version == 2 else {}))
     options = ["--controller", fmu, "--map", MAP, "--set", f"controller.fault={FAULTS.index(fault)}"]
     options += ["--only", CCRS_40, "--only", FINE, "--jobs", 1, "--timeout", 5 if fault == "hang" else 600]
@@ -38,7 +43,9 @@ def test_a_failing_fmu_costs_one_run(tmp_path, capsys, version, fault, words):
     assert done.status == 1
     failed, fine = ncapsim.load_results(tmp_path / "out").runs
     assert (failed.status, failed.score, fine.status, fine.score, fine.log) == ("error", None, "ok", 1, None)
-    assert failed.message.startswith(f"at t = {0.51 if fault == 'nan' else 0.5} s, controller (foreign.fmu) ")
+    assert failed.message.startswith(
+        f"at t = {0.51 if fault in ('nan', 'infinity') else 0.5} s, controller (foreign.fmu) "
+    )
     assert words in failed.message
     assert failed.message.endswith("log: gear 3 is 100% stuck\n  printed: about to misbehave")
     assert (tmp_path / "out" / failed.log).read_text() == "about to misbehave\n"
