@@ -9,7 +9,7 @@ from orchestrator.batch.job import Job
 from orchestrator.batch.request import Request
 from orchestrator.batch.selection import Case, ScenarioFile, load_source, select
 from orchestrator.errors import InputError, unknown
-from orchestrator.guests.guest import Guest
+from orchestrator.guests.guest import Guest, listed
 from orchestrator.guests.linking import link_guests
 from orchestrator.guests.usability import check_usable
 from orchestrator.master.archive import open_fmu
@@ -21,6 +21,9 @@ from orchestrator.protocol.suite import Suite
 from orchestrator.results.trace import MAX_TRACE_VALUES
 from orchestrator.scenario.model import Scenario
 from orchestrator.vehicle import DEFAULT_VEHICLE, Vehicle, load_vehicle
+
+# Unlike the car and its sensors, these are the protocol's: a driver that brakes would earn the controller's points.
+PART_OF_THE_TEST = {"driver": "the driving robot", "objects": "the targets"}
 
 
 class Planner:
@@ -98,6 +101,9 @@ class Planner:
         place = str(case.path) if isinstance(case, ScenarioFile) else f"{self.request.source}: {case.id}"
         plan = make_plan(scenario, setup, place)
         preflight(plan, place)
+        if self._own and plan.passed_over:
+            note = f"the scenario sets what your FMU does not take: {listed(plan.passed_over)}"
+            self.notes += [note] * (note not in self.notes)
         return plan
 
     def job(self, case: Case, plan: Plan, folder: Path | None = None) -> Job:
@@ -126,6 +132,11 @@ class Planner:
             return ()
         chosen = {name: plan.resolved[name] for name in (*plan.chosen, "ego.mu") if name in plan.resolved}
         labels = list(self.suite.off_protocol(chosen, plan.step))
+        for guest in plan.rig.guests:
+            if guest.instance in PART_OF_THE_TEST and not open_fmu(guest.fmu).is_ours:
+                labels.append(f"{guest.fmu.name} replaces {PART_OF_THE_TEST[guest.instance]}")
+            if guest.feeds:
+                labels.append(f"{guest.fmu.name} feeds {listed([target for target, _ in guest.feeds])}")
         if self._controller and self._controller.ground_truth:
             labels.append("the controller reads ground truth")
         return tuple(labels)

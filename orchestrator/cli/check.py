@@ -49,7 +49,9 @@ def check(
     (guest,) = link_guests({instance: file}, {instance: map_file} if map_file else {}, bench.sensors)
     print(*findings(guest, archive, bench), "", sep="\n", flush=True)
     if found := list(faults(guest)):
-        advice = "" if map_file or write_map else "; start a map with --write-map FILE"
+        advice = (
+            "" if map_file or write_map else "; start a map with --write-map FILE, or give its role with --as"
+        )
         raise InputError(f"{file} is not usable: {', and '.join(found)}{advice}")
     if failure := trial(guest, workers):
         raise InputError(f"{file} is not usable: it failed its trial {failure}")

@@ -47,7 +47,7 @@ def write_ssp(plan: Plan, name: str, target: Path, full_ssp: bool = False) -> No
         raise InputError(f"{target}: give a file whose name ends in .ssp, by which other tools know it")
     links = list(connections(plan.layout))
     bound = {guest.instance: values_left_outside(plan, guest) for guest in guests_of(plan.layout)}
-    _refuse(list(_beyond_any_ssp(plan, links)), "No SSP can carry that; the FMU itself has to do without it.")
+    _refuse(list(_beyond_any_ssp(plan, links)), "SSP 1.0 cannot carry that, even with --full-ssp.")
     if not full_ssp:
         _refuse(list(_beyond_plain_ssp(links, bound)), FULL_SSP_ADVICE)
     # A source is a URI, which some importers decode and some do not.

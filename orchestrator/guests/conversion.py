@@ -34,6 +34,8 @@ def link_for(archive: Archive, tie: Tie, own: Variable, bench: Variable, signal:
     changes += [f"times {tie.gain:g}"] * (tie.gain != 1) + [f"plus {tie.offset:g}"] * (tie.offset != 0)
     if tie.when_empty is not None:
         changes.append(f"{tie.when_empty:g} when empty")
+    elif ".det[" in signal and own.causality == "input" and bench.start:
+        changes.append(f"{bench.start:g} {bench.unit} when empty")
     return Link(
         variable=own.name,
         signal=signal,

@@ -65,6 +65,7 @@ class Guest:
     lacks: tuple[str, ...]  # outputs of its role that another FMU reads, and that it does not give
     objects: int | None  # how many it has room for, if it must have room for all
     slots: int | None
+    detections: int  # how many it can list as another maker's sensor, which may list ghosts too
 
     @property
     def ground_truth(self) -> list[str]:

@@ -65,6 +65,7 @@ class Linker:
         signals = [link.signal for link in inputs + outputs]
         sources = {link.signal.partition(".")[0] for link in inputs + parameters} - {self._instance}
         sees_all = self._is_bench_part or self._role in (SENSOR, OBJECTS)
+        listed = _room((link.signal for link in outputs), ".det[") if self._role == SENSOR else None
         return Guest(
             instance=self._instance,
             fmu=self._archive.path,
@@ -83,6 +84,7 @@ class Linker:
             lacks=(),
             objects=_room(signals, ".obj[") if sees_all else None,
             slots=_room(signals, ".det[") if self._is_bench_part else None,
+            detections=0 if self._is_bench_part else listed or 0,
         )
 
     @contextmanager

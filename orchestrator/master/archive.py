@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+import re
 import zipfile
 import zlib
 from collections.abc import Iterable
@@ -115,6 +116,7 @@ def _unpack(path: Path, folder: Path) -> None:
                 extracted = Path(archive.extract(entry, partial))
                 if entry.external_attr >> 16 & 0o100:  # a program that the FMU starts
                     extracted.chmod(0o755)
+            _mend_variability(partial / "modelDescription.xml")
             try:
                 partial.rename(folder)
             except OSError:
@@ -122,6 +124,14 @@ def _unpack(path: Path, folder: Path) -> None:
                     raise
     except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, UnicodeError) as error:
         raise InputError(f"{path}: not an FMU, since it cannot be read as a zip archive: {error}") from None
+
+
+def _mend_variability(description: Path) -> None:
+    """By default pythonfmu gives a parameter no variability, which FMI forbids and FMPy refuses."""
+    text = description.read_bytes()
+    if b'generationTool="PythonFMU ' in text:
+        lacking = rb'causality="parameter"(?! variability=)'
+        description.write_bytes(re.sub(lacking, rb'\g<0> variability="fixed"', text))
 
 
 def _check_entries(path: Path, entries: list[zipfile.ZipInfo]) -> None:

@@ -23,13 +23,15 @@ class Rig:
     guests: tuple[Guest, ...] = ()
     has_controller: bool = True
 
+    @property
+    def slots(self) -> int:
+        """In use. The first is always there, so that every sensor has a trace."""
+        return min(max(1, self.objects, *(guest.detections for guest in self.guests)), self.capacity.slots)
+
     def uses(self, name: str) -> bool:
         """Whether the object or slot in a variable's name, if it has one, is in use."""
         index = index_in(name)
-        if index is None:
-            return True
-        # The first slot is always there, so that every sensor has a trace.
-        return index <= (self.objects if "obj[" in name else max(1, min(self.objects, self.capacity.slots)))
+        return index is None or index <= (self.objects if "obj[" in name else self.slots)
 
 
 @dataclass(frozen=True)

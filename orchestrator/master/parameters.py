@@ -36,7 +36,9 @@ class Parameters:
         """With `must_arrive`, a parameter of a role is refused if the guest in that role would not get it."""
         for name, value in values.items():
             try:
-                variable, store = self._find(name, must_arrive)
+                variable, store = self._find(name)
+                if must_arrive and self.misses_guest(name):
+                    raise ValueError(self._unreached(name, self._guests[name.partition(".")[0]]))
             except ValueError as error:
                 raise InputError(f"{origin} {error}") from None
             try:
@@ -46,17 +48,20 @@ class Parameters:
         if self._values.get("objects.count", 0) > self._rig.objects:  # type: ignore[operator]
             raise InputError(f"{origin} objects.count is above the scenario's {self._rig.objects} objects")
 
-    def _find(self, name: str, must_arrive: bool) -> tuple[Variable, dict[str, Value]]:
+    def misses_guest(self, name: str) -> bool:
+        """Whether it is a parameter of a replaced FMU that neither the guest nor any other FMU gets."""
+        guest = self._guests.get(name.partition(".")[0])
+        if guest is None or self._find(name)[1] is not self._values:
+            return False
+        return name != SWITCH and name not in self._layout.copies.values() and not guest.takes(name)
+
+    def _find(self, name: str) -> tuple[Variable, dict[str, Value]]:
         instance, _, local = name.partition(".")
-        guest = self._guests.get(instance)
         # A controller's tuning is its own, even where our controller uses the same word.
         is_own = name not in self._layout.parameters or (instance == "controller" and name != SWITCH)
         if name in self._guests_variables and (is_own or name in self._layout.copies):
             return self._guests_variables[name], self._guests_values
         if name in self._layout.parameters:
-            is_used = name == SWITCH or name in self._layout.copies.values()
-            if guest and must_arrive and not is_used and not guest.takes(name):
-                raise ValueError(self._unreached(name, guest))
             return self._layout.parameters[name], self._values
         if instance in self._unused and (variable := declaration(SENSOR, local)):
             return variable, {}
@@ -87,7 +92,7 @@ class Parameters:
             v for name, v in self._values.items() if name.endswith(".driven_by")
         ):
             yield f"driven_by is for the built-in objects, which {guest.fmu.name} replaces"
-        objects, slots = self._rig.objects, min(self._rig.objects, self._rig.capacity.slots)
+        objects, slots = self._rig.objects, self._rig.slots
         for what, needed, room in (("objects", objects, guest.objects), ("slots", slots, guest.slots)):
             if room is not None and room < needed:
                 yield f"{guest.fmu.name} has room for {room} {what}, and this scenario needs {needed}"

@@ -45,6 +45,7 @@ class Plan:
     parameters: dict[str, dict[str, Value]]  # for each instance, those that differ from its FMU's defaults
     resolved: dict[str, Value]  # every parameter by its full name, but for copies of another instance's
     chosen: tuple[str, ...]  # the names that the user set
+    passed_over: tuple[str, ...]  # the names that the scenario sets, and the guest in that role does not take
     step: float
     duration: float
     seed: int
@@ -91,6 +92,7 @@ def make_plan(scenario: Scenario, setup: Setup, source: str) -> Plan:
         parameters.changed(),
         resolved,
         tuple(setup.settings),
+        tuple(filter(parameters.misses_guest, scenario.set)),
         setup.step,
         duration,
         scenario.seed,
@@ -125,11 +127,15 @@ def _in_role(name: str, sensor: SensorSpec, own: Mapping[str, SensorSpec]) -> Se
 
 
 def _rig(scenario: Scenario, setup: Setup, sensors: tuple[str, ...], chosen: Mapping[str, Value]) -> Rig:
-    count = len(scenario.objects)
-    objects = next(capacity for capacity in OBJECT_CAPACITIES if capacity >= count)
-    has_fixed_slots = any(str(chosen.get(f"{name}.slot_order")).lower() in ("fixed", "1") for name in sensors)
-    capacity = Capacity(objects, objects if has_fixed_slots else min(objects, MAX_SORTED_SLOTS))
     unused = setup.vehicle.sensors.keys() - set(sensors)
-    return Rig(
-        sensors, count, capacity, tuple(guest for guest in setup.guests if guest.instance not in unused)
-    )
+    guests = tuple(guest for guest in setup.guests if guest.instance not in unused)
+    count = len(scenario.objects)
+    objects = _capacity_for(count)
+    listed = max([count, *(guest.detections for guest in guests)])
+    slots = _capacity_for(min(listed, MAX_SORTED_SLOTS))
+    has_fixed_slots = any(str(chosen.get(f"{name}.slot_order")).lower() in ("fixed", "1") for name in sensors)
+    return Rig(sensors, count, Capacity(objects, max(objects, slots) if has_fixed_slots else slots), guests)
+
+
+def _capacity_for(count: int) -> int:
+    return next(capacity for capacity in OBJECT_CAPACITIES if capacity >= count)

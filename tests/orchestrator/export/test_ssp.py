@@ -16,6 +16,7 @@ from orchestrator.master.archive import open_fmu
 from tests.fmus.fmi.probe import BRAKES, build_probe
 from tests.hosts import cosim
 from tests.hosts.own_master import plan_of, run_plan
+from tests.orchestrator.guests import foreign
 
 SCHEMAS = Path(fmpy.ssp.__file__).parent / "schema"
 # On a wet road the car hits the target at a reduced speed, so the score depends on every part.
@@ -205,6 +206,13 @@ def test_libcosim_applies_gains_and_parameters(brakes, export_mapped, tmp_path):
 def test_what_no_ssp_can_carry_is_refused(export_mapped, capsys, map_text, cause):
     assert export_mapped(map_text, "--full-ssp") == 2
     assert cause in capsys.readouterr().err
+
+
+def test_fmi_3_is_refused(tmp_path, capsys):
+    guest = ["--controller", foreign.pack(tmp_path, foreign.foreign_files(3)), "--map", foreign.MAP]
+    assert export("ssp", *WET, tmp_path / "three.ssp", *guest, "--full-ssp") == 2
+    assert "foreign.fmu: it is FMI 3" in capsys.readouterr().err
+    assert not (tmp_path / "three.ssp").exists()
 
 
 def test_an_added_fmu_feeds_one_of_ours(brakes, tmp_path):

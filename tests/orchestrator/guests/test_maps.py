@@ -184,6 +184,22 @@ def test_a_map_that_does_not_fit_is_refused(tmp_path, text, habits, message):
         linked(tmp_path, text, **habits)
 
 
+def test_a_feed_marks_a_protocol_test(tmp_path):
+    text = 'inputs.Distance = "monitor.gap"\nfeeds."ego.driver.brake" = "AccelCommand"'
+    files = {
+        "fmus": {"probe": pack(tmp_path, foreign_files())},
+        "maps": {"probe": write(tmp_path / "m.toml", text)},
+    }
+    (run,) = ncapsim.run("cncap2021/ccr", only=CCRS_40, jobs=1, **files).runs
+    assert run.off_protocol == ["foreign.fmu feeds ego.driver.brake"]
+
+
+def test_the_wiring_tells_of_the_distance_in_an_empty_slot(tmp_path):
+    changes = {link.variable: link.change for link in linked(tmp_path, MAP.read_text()).inputs}
+    assert changes["Distance"].endswith("-1 m when empty")
+    assert "empty" not in changes["RangeRate"]
+
+
 def test_a_controller_that_reads_ground_truth_is_marked(tmp_path):
     text = 'inputs.Distance = "objects.obj[1].x"\noutputs.fcw = "Warning"'
     files = {"controller": pack(tmp_path, foreign_files()), "map_file": write(tmp_path / "map.toml", text)}
