@@ -15,6 +15,7 @@ from orchestrator.errors import InputError
 from orchestrator.master.plan import Plan
 from orchestrator.master.roles import declared
 
+TOUCHING = 1e-9  # m of rounding error
 SCENERY = (ObjectType.SIGN, ObjectType.WALL)  # which may touch other objects
 TILT = ("z", "pitch", "roll")
 # For each way to drive an object, the inputs that it needs and those that it may also take.
@@ -99,7 +100,7 @@ def _touch(first: Placed, second: Placed) -> bool:
 def _reaches(first: Placed, second: Placed) -> bool:
     for box, (x, y), yaw in _boxes(first):
         ((seen_x, seen_y),) = Outline(((second.x - x, second.y - y),), False).placed(0.0, 0.0, -yaw)
-        if second.body.gap(box, seen_x, seen_y, second.yaw - yaw) <= first.body.outline.radius:
+        if second.body.gap(box, seen_x, seen_y, second.yaw - yaw) <= first.body.outline.radius + TOUCHING:
             return True
     return False
 
