@@ -14,7 +14,7 @@ from fmus.fmi.variables import Capacity, Value
 from orchestrator.building.builder import build_fmu
 from orchestrator.building.components import OBJECTS, SENSOR, Component
 from orchestrator.master.archive import open_fmu
-from orchestrator.master.instance import instantiate
+from orchestrator.master.loading import instantiate
 
 COUNTS = (2, 20, 200)
 MAX_RATIO = 12.0

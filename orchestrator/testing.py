@@ -16,7 +16,7 @@ from orchestrator.cache import cache_folder
 from orchestrator.errors import InputError, unknown
 from orchestrator.guests.python_controller import as_fmu
 from orchestrator.master.archive import open_fmu
-from orchestrator.master.instance import instantiate
+from orchestrator.master.loading import instantiate
 from orchestrator.values import checked
 
 Values = Mapping[str, Value]

@@ -3,29 +3,22 @@
 Pool libraries cannot say what a dead worker was doing, and most run the user's script again in each worker.
 """
 
-import ctypes
-import faulthandler
-import gc
 import multiprocessing
 import os
 import signal
 import sys
-import threading
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from importlib import import_module
-from multiprocessing.connection import Connection, wait
+from multiprocessing.connection import wait
 from multiprocessing.sharedctypes import RawValue
 from typing import Any, Self
 
-from orchestrator.batch.job import Job, execute
+from orchestrator.batch.job import Job
 from orchestrator.batch.printed import Printed
-from orchestrator.building.components import Component
-from orchestrator.master.archive import open_fmu
+from orchestrator.batch.serving import import_our_models, serve
 from orchestrator.master.black_box import BlackBox
 from orchestrator.master.instance import LOG_LINES_KEPT, MAX_LOG_LINE, failure_text
-from orchestrator.master.master import Master
 from orchestrator.results.run import RunResult
 
 CONTEXT: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
@@ -37,61 +30,14 @@ def local_cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-def _exit_with_parent() -> None:
-    parent = multiprocessing.parent_process()
-    if parent:
-        parent.join()
-        os._exit(1)
-
-
-def _skip_inherited_exit_handlers() -> None:
-    """An FMU that calls `exit` would run the parent's. pythonfmu's waits for a thread that no fork has, and aborts."""
-    if sys.platform == "linux":
-        libc = ctypes.CDLL(None)
-        libc.on_exit(libc._exit, None)
-        libc["__cxa_atexit"](libc.fflush, None, None)  # the last to be added runs first
-
-
-def _serve(connection: Connection, box: BlackBox, printed: Printed) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends us
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-    faulthandler.disable()  # the parent's, which would report an FMU's crash as its own
-    _skip_inherited_exit_handlers()
-    gc.freeze()  # a collection would copy all of the memory that it shares with the parent
-    printed.redirect()
-    master = Master(box)
-    while job := connection.recv():
-        box.started = time.monotonic()
-        try:
-            result = execute(master, job)
-            sys.stdout.flush()
-            connection.send(result)
-        except OSError as error:  # a full disk, say, which is no fault of the run
-            connection.send(error)
-    master.close()
-
-
-def _import_our_models(job: Job) -> None:
-    """Forks inherit the modules, whose import takes longer than a run. No library and no guest's code is loaded."""
-    for member in job.plan.layout.members:
-        if isinstance(member.source, Component):
-            resources = open_fmu(job.fmus[member.name]).folder / "resources"
-            sys.path.append(str(resources))
-            try:
-                import_module((resources / "slavemodule.txt").read_text())
-            finally:
-                sys.path.remove(str(resources))
-
-
 class _Worker:
     def __init__(self, first_job: Job) -> None:
         if sys.platform == "linux":
-            _import_our_models(first_job)
+            import_our_models(first_job)
         self.box: BlackBox = RawValue(BlackBox)
         self.connection, far_end = CONTEXT.Pipe()
         self.printed = Printed()
-        self.process = CONTEXT.Process(target=_serve, args=(far_end, self.box, self.printed), daemon=True)
+        self.process = CONTEXT.Process(target=serve, args=(far_end, self.box, self.printed), daemon=True)
         self.process.start()
         far_end.close()
 

@@ -4,18 +4,14 @@ import ctypes
 import os
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import nullcontext
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from fmpy import calloc, fmi2, fmi3, free
 from fmpy.fmi1 import FMICallException
-from fmpy.logging import addLoggerProxy
 
 from fmus.fmi.variables import Value
 from orchestrator.errors import FmuError
-from orchestrator.master import stock_pythonfmu
 from orchestrator.master.archive import Archive
 
 LOG_LINES_KEPT = 5
@@ -31,7 +27,7 @@ def failure_text(instance: str, fmu: Path, what: str, log: Sequence[str]) -> str
 
 
 @cache
-def _library(path: str) -> ctypes.CDLL:
+def library(path: str) -> ctypes.CDLL:
     """Libraries stay loaded: many FMUs do not survive being unloaded."""
     return ctypes.CDLL(path)
 
@@ -46,8 +42,8 @@ class _Absent:
         raise NotImplementedError(self.name)
 
 
-class _Lenient:
-    """FMPy looks up every function of the standard when it loads a library."""
+class Lenient:
+    """FMPy looks up every function of the standard on loading. A subclass's name must start FMU2 or FMU3."""
 
     dll: Any
 
@@ -56,13 +52,6 @@ class _Lenient:
             if name.startswith(("fmi2", "fmi3")) and not hasattr(self.dll, name):
                 setattr(self.dll, name, _Absent(name))
         super()._loadFunctions()  # type: ignore[misc]
-
-
-# FMPy takes the version from the start of the class's name.
-class FMU2Slave(_Lenient, fmi2.FMU2Slave): ...  # type: ignore[misc]
-
-
-class FMU3Slave(_Lenient, fmi3.FMU3Slave): ...  # type: ignore[misc]
 
 
 class Instance:
@@ -95,7 +84,7 @@ class Instance:
         finally:
             os.chdir(working_folder)  # FMPy stays in the library's folder when loading fails
 
-    def _note(self, message: bytes | None) -> None:
+    def note(self, message: bytes | None) -> None:
         line = " ".join((message or b"").decode(errors="replace").split())[:MAX_LOG_LINE]
         self.log.append(line)
         if self._on_log:
@@ -122,7 +111,7 @@ class Instance:
     def function(self, name: str) -> Any:
         """A bare FMI function, for ready-made ctypes arguments. It skips FMPy's conversions."""
         try:
-            return _library(self.fmu.dll._name)[self.prefix + name]
+            return library(self.fmu.dll._name)[self.prefix + name]
         except AttributeError:
             raise self.failure(f"has no function {self.prefix}{name}") from None
 
@@ -198,111 +187,3 @@ class Instance:
         if not self._is_lost:
             self.call(f"{self.prefix}FreeInstance", self.fmu.component)
             self._is_lost = True
-
-
-class Fmi2Instance(Instance):
-    prefix = "fmi2"
-    state_methods = ("getFMUstate", "serializeFMUstate", "deSerializeFMUstate", "setFMUstate", "freeFMUstate")
-
-    def __init__(self, archive: Archive, name: str, on_log: OnLog) -> None:
-        super().__init__(archive, name, on_log)
-        self._load(FMU2Slave)
-        self.fmu.callbacks = _fmi2_callbacks(self)
-        resources = archive.folder / "resources"
-        uri = stock_pythonfmu.resource_uri(resources) if archive.is_bare_pythonfmu else resources.as_uri()
-        is_stock = archive.is_pythonfmu and not archive.is_ours
-        with stock_pythonfmu.own_modules(archive) if is_stock else nullcontext():
-            self.fmu.component = self.call(
-                "fmi2Instantiate",
-                name.encode(),
-                fmi2.fmi2CoSimulation,
-                archive.description.guid.encode(),
-                uri.encode(),
-                ctypes.byref(self.fmu.callbacks),
-                False,
-                archive.is_pythonfmu,  # which drops even fatal messages unless logging is on
-            )
-        if archive.is_bare_pythonfmu:
-            stock_pythonfmu.guard_exit(_library(self.fmu.dll._name))
-        if self.fmu.component is None:
-            raise self.failure("could not be instantiated")
-
-    def accessor(self, fmi_type: str) -> str:
-        return "Integer" if fmi_type == "Enumeration" else fmi_type
-
-    def dtype(self, accessor: str) -> str:
-        return "float64" if accessor == "Real" else "intc"
-
-    def enter_initialisation(self, values: Mapping[str, Value]) -> None:
-        self.call("setupExperiment", startTime=0.0)
-        self.set(values)
-        self.call("enterInitializationMode")
-
-    def step(self, time: float, duration: float) -> None:
-        self.call("doStep", time, duration)
-
-    def free(self) -> None:
-        super().free()
-        _LOGGING_INSTANCES.pop(id(self), None)
-
-
-# FMPy's proxy, which expands printf formats, holds one logger for the whole process. So all instances
-# share it, and each is found by the environment pointer that its FMU hands back.
-_LOGGING_INSTANCES: dict[int, Instance] = {}
-
-
-@fmi2.fmi2CallbackLoggerTYPE  # type: ignore[untyped-decorator]
-def _fmi2_logger(
-    environment: int | None, name: bytes, _status: int, _category: bytes, message: bytes
-) -> None:
-    if environment in _LOGGING_INSTANCES:
-        _LOGGING_INSTANCES[environment]._note(message)
-        return
-    for instance in _LOGGING_INSTANCES.values():  # some FMUs pass another pointer
-        if instance.name.encode() == name:
-            instance._note(message)
-
-
-def _fmi2_callbacks(instance: Instance) -> Any:
-    _LOGGING_INSTANCES[id(instance)] = instance
-    callbacks = fmi2.fmi2CallbackFunctions()
-    callbacks.logger = _fmi2_logger
-    callbacks.allocateMemory = fmi2.fmi2CallbackAllocateMemoryTYPE(calloc)
-    callbacks.freeMemory = fmi2.fmi2CallbackFreeMemoryTYPE(free)
-    callbacks.componentEnvironment = id(instance)
-    if not instance.archive.is_bare_pythonfmu:  # whose messages are plain text, in which % means nothing
-        addLoggerProxy(ctypes.byref(callbacks))
-    return callbacks
-
-
-class Fmi3Instance(Instance):
-    prefix = "fmi3"
-    state_methods = ("getFMUState", "serializeFMUState", "deserializeFMUState", "setFMUState", "freeFMUState")
-
-    def __init__(self, archive: Archive, name: str, on_log: OnLog) -> None:
-        super().__init__(archive, name, on_log)
-        self._load(FMU3Slave)
-        try:
-            self.fmu.instantiate(logMessage=lambda _environment, _status, _category, text: self._note(text))
-        except Exception:  # FMPy raises the bare class
-            raise self.failure("could not be instantiated") from None
-
-    def accessor(self, fmi_type: str) -> str:
-        return "Int64" if fmi_type == "Enumeration" else fmi_type
-
-    def dtype(self, accessor: str) -> str:
-        return "bool" if accessor == "Boolean" else accessor.lower()
-
-    def enter_initialisation(self, values: Mapping[str, Value]) -> None:
-        self.set(values)
-        self.call("enterInitializationMode", startTime=0.0)
-
-    def step(self, time: float, duration: float) -> None:
-        _event, terminate, _early, _reached = self.call("doStep", time, duration)
-        if terminate:
-            raise self.failure("ended the simulation early")
-
-
-def instantiate(archive: Archive, name: str, on_log: OnLog = None) -> Instance:
-    is_fmi2 = archive.description.fmiVersion.startswith("2.")
-    return (Fmi2Instance if is_fmi2 else Fmi3Instance)(archive, name, on_log)

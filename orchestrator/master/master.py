@@ -15,8 +15,9 @@ from orchestrator.guests.guest import Guest
 from orchestrator.master.archive import open_fmu
 from orchestrator.master.black_box import BlackBox
 from orchestrator.master.guest_stepper import GuestStepper
-from orchestrator.master.instance import Instance, instantiate
+from orchestrator.master.instance import Instance
 from orchestrator.master.layout import Member, Rig, layout_of
+from orchestrator.master.loading import instantiate
 from orchestrator.master.plan import Plan
 from orchestrator.master.steppers import OwnStepper
 from orchestrator.master.table import SignalTable

@@ -12,7 +12,7 @@ from orchestrator.building.builder import build_fmu
 from orchestrator.building.components import MONITOR
 from orchestrator.errors import InputError
 from orchestrator.master.archive import Archive, open_fmu
-from orchestrator.master.instance import instantiate
+from orchestrator.master.loading import instantiate
 from orchestrator.measures import checks, measures
 from orchestrator.report.charts import COLLISION_RULES
 from orchestrator.results.run import RunResult

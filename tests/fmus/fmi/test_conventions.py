@@ -16,7 +16,7 @@ from orchestrator.building.components import COMPONENTS
 from orchestrator.building.pages import page_path, page_text
 from orchestrator.errors import FmuError
 from orchestrator.master.archive import open_fmu
-from orchestrator.master.instance import instantiate
+from orchestrator.master.loading import instantiate
 
 every_component = pytest.mark.parametrize("component", COMPONENTS.values(), ids=COMPONENTS)
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from orchestrator.errors import FmuError
 from orchestrator.master.archive import open_fmu
-from orchestrator.master.instance import instantiate
+from orchestrator.master.loading import instantiate
 from orchestrator.testing import FmuUnderTest
 from tests.fmus.fmi.probe import build_probe
 

@@ -1,0 +1,67 @@
+"""What goes on inside a worker process."""
+
+import ctypes
+import faulthandler
+import gc
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+import time
+from importlib import import_module
+from multiprocessing.connection import Connection
+
+from orchestrator.batch.job import Job, execute
+from orchestrator.batch.printed import Printed
+from orchestrator.building.components import Component
+from orchestrator.master.archive import open_fmu
+from orchestrator.master.black_box import BlackBox
+from orchestrator.master.master import Master
+
+
+def _exit_with_parent() -> None:
+    parent = multiprocessing.parent_process()
+    if parent:
+        parent.join()
+        os._exit(1)
+
+
+def _skip_inherited_exit_handlers() -> None:
+    """An FMU that calls `exit` would run the parent's. pythonfmu's waits for a thread that no fork has, and aborts."""
+    if sys.platform == "linux":
+        libc = ctypes.CDLL(None)
+        libc.on_exit(libc._exit, None)
+        libc["__cxa_atexit"](libc.fflush, None, None)  # the last to be added runs first
+
+
+def serve(connection: Connection, box: BlackBox, printed: Printed) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends us
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    faulthandler.disable()  # the parent's, which would report an FMU's crash as its own
+    _skip_inherited_exit_handlers()
+    gc.freeze()  # a collection would copy all of the memory that it shares with the parent
+    printed.redirect()
+    master = Master(box)
+    while job := connection.recv():
+        box.started = time.monotonic()
+        try:
+            result = execute(master, job)
+            sys.stdout.flush()
+            connection.send(result)
+        except OSError as error:  # a full disk, say, which is no fault of the run
+            connection.send(error)
+    master.close()
+
+
+def import_our_models(job: Job) -> None:
+    """Forks inherit the modules, whose import takes longer than a run. No library and no guest's code is loaded."""
+    for member in job.plan.layout.members:
+        if isinstance(member.source, Component):
+            resources = open_fmu(job.fmus[member.name]).folder / "resources"
+            sys.path.append(str(resources))
+            try:
+                import_module((resources / "slavemodule.txt").read_text())
+            finally:
+                sys.path.remove(str(resources))
