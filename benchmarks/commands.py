@@ -1,4 +1,4 @@
-"""Whole commands: start-up, the report's share of a run, two workers against one, and a long sweep.
+"""Whole commands: start-up, whole suites, two workers against one, and a long sweep.
 
 Run `python -m benchmarks.commands`, on Linux with two idle cores. With `--long` it also runs 10,000 runs
 against 1,000, and the 10,000 once more, killed halfway and resumed.
@@ -8,6 +8,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory, mkdtemp
@@ -16,13 +17,6 @@ from typing import NamedTuple
 
 TURNS = 3
 NCAPSIM = [sys.executable, "-c", "from orchestrator.cli.main import main; main()"]
-# The same command with the report's two steps left out.
-WITHOUT_REPORT = [
-    sys.executable,
-    "-c",
-    "from orchestrator.batch import batch, job; from orchestrator.cli.main import main;"
-    "skip = lambda *arguments: skip; skip.save = batch.write_report = job.make_playback = skip; main()",
-]
 SWEEP = """\
 format = 1
 suite = "cncap2021"
@@ -68,20 +62,12 @@ def sweep(folder: str, test: str, samples: int, jobs: int) -> list[str]:
 
 
 def short_commands(folder: str) -> None:
-    out = Path(folder) / "out"
-    whole = ["run", "cncap2021", "--out", str(out)]
-    cost_of([*NCAPSIM, *whole])  # which builds the FMUs
-    print(f"report.html of cncap2021: {(out / 'report.html').stat().st_size / 1e6:.1f} MB")
-    help_time, matrix, with_report, without = in_turns(
-        lambda: [*NCAPSIM, "--help"],
-        lambda: [*NCAPSIM, "run", "cncap2021/ccr", "--out", str(out)],
-        lambda: [*NCAPSIM, *whole],
-        lambda: [*WITHOUT_REPORT, *whole],
-    )
-    print(f"ncapsim --help: {help_time:.2f} s\nncapsim run cncap2021/ccr: {matrix:.2f} s")
-    print(
-        f"ncapsim run cncap2021: {with_report:.2f} s, {with_report / without:.2f} times that with no report"
-    )
+    out = str(Path(folder) / "out")
+    commands = [["--help"], ["run", "cncap2021/ccr", "--out", out], ["run", "cncap2021", "--out", out]]
+    cost_of([*NCAPSIM, *commands[1]])  # which builds the FMUs
+    times = in_turns(*(partial(list, NCAPSIM + command) for command in commands))
+    for command, time in zip(commands, times, strict=True):
+        print(f"ncapsim {' '.join(command[:2])}: {time:.2f} s")
 
 
 def two_workers(folder: str, test: str, samples: int = 600) -> None:
