@@ -43,6 +43,7 @@ class Job:
             message=message,
             off_protocol=list(self.off_protocol),
             seed=self.plan.seed,
+            object_names=list(self.plan.object_names),
             fmus=self.hashes,
             parameters=self.plan.resolved,
         )

@@ -63,7 +63,7 @@ def _lines(found: "Comparison", before: Path, after: Path) -> Iterator[str]:
     yield from (f"Not comparable: {text}" for text in found.obstacles)
     width = max((len(change.id) for change in found.changes), default=0)
     counts = []
-    for direction in ("worse", "mixed", "better"):
+    for direction in ("worse", "mixed", "better", "new"):
         changes = found.going(direction)
         counts.append(f"{len(changes)} {direction}")
         if changes:

@@ -49,6 +49,7 @@ class Plan:
     step: float
     duration: float
     seed: int
+    object_names: tuple[str, ...]  # empty where the scenario gives none
 
     @property
     def layout(self) -> Layout:
@@ -96,6 +97,7 @@ def make_plan(scenario: Scenario, setup: Setup, source: str) -> Plan:
         setup.step,
         duration,
         scenario.seed,
+        tuple(body.name or "" for body in scenario.objects),
     )
 
 

@@ -7,12 +7,10 @@ from typing import NotRequired, TypedDict
 from fmus.monitor.figures import KPH
 from fmus.monitor.variables import RuleName
 from orchestrator.report.language import Language
-from orchestrator.report.playback import Sighting, main_object
+from orchestrator.report.playback import Sighting, main_object, main_object_name
+from orchestrator.results.rules import COLLISION_RULES, LANE_RULES, SIGN_RULES
 from orchestrator.results.run import RunResult
 
-SIGN_RULES = (RuleName.SAS_RECOGNITION, RuleName.SAS_OVERSPEED)
-LANE_RULES = (RuleName.LKA, RuleName.LDW)
-COLLISION_RULES = (RuleName.CAR_TO_CAR, RuleName.VRU_AEB, RuleName.VRU_FCW)
 TTC_CEILING = 8.0  # s; the TTC grows without bound as the car stops
 
 
@@ -61,7 +59,7 @@ def panels(run: RunResult, rule: RuleName, _: Language) -> list[Panel]:
     other = (
         _("Target")
         if rule in (*COLLISION_RULES, RuleName.BSD)
-        else _("Object {number}").format(number=number)
+        else main_object_name(run) or _("Object {number}").format(number=number)
     )
     speed = _panel(_("Speed (km/h)"), 10, [ego_speed, _line(f"{target}.speed", other, 1 / KPH)])
     gap = _panel(_("Gap (m)"), 1, [_line("monitor.gap", _("Gap"))])

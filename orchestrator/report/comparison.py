@@ -10,7 +10,7 @@ from orchestrator.report.run_view import RunView, look_names, run_views
 from orchestrator.report.story import measure_labels
 from orchestrator.results.folder import Results
 
-Direction = Literal["worse", "mixed", "better"]
+Direction = Literal["worse", "mixed", "better", "new"]
 
 ROUNDING = 1e-9
 MAX_IDS_NAMED = 3
@@ -64,6 +64,8 @@ class Change:
     @property
     def direction(self) -> Direction:
         worse = [difference.worse for difference in self.differences]
+        if self.before.result is None and not self.regression:
+            return "new"
         return "worse" if all(worse) or self.regression else "mixed" if any(worse) else "better"
 
 

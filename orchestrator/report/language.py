@@ -12,8 +12,13 @@ CATALOGUES = Path(__file__).parent / "languages"
 HTML_TAGS = {"en": "en", "zh": "zh-CN"}
 MAX_MESSAGE_LENGTH = 600  # a longer one is not ours
 
-# What a field of a message stands for: a number, a name that stays as it is, or a further message.
-FIELDS = {"n": r"[-+]?\d[\d.]*(?:e[-+]?\d+)?", "s": "[^;]+?", "": "[^;]+?"}
+# What a field of a message stands for: a number, a name that stays as it is, test ids, or a further message.
+FIELDS = {
+    "n": r"[-+]?\d[\d.]*(?:e[-+]?\d+)?",
+    "s": "[^;]+?",
+    "i": r"[a-z0-9]+-[a-z0-9.-]+(?:, [a-z0-9.-]+)*",
+    "": "[^;]+?",
+}
 
 
 class Language:

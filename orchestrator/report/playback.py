@@ -46,6 +46,10 @@ def main_object(run: RunResult) -> int:
     return int(run.measures.get("contact_object") or 1)
 
 
+def main_object_name(run: RunResult) -> str:
+    return dict(enumerate(run.object_names, 1)).get(main_object(run), "")
+
+
 def is_simulated(run: RunResult) -> bool:
     """Only then does a measure of None mean that the thing did not happen, and not that nobody noted it."""
     return "controller" in run.fmus

@@ -16,6 +16,7 @@ from orchestrator.report.run_view import RunView, look_names, run_views
 from orchestrator.report.sections import NO_SECTIONS, UserTemplate
 from orchestrator.report.story import measure_rows, story
 from orchestrator.results.folder import REPORT_FILE, Results
+from orchestrator.results.rules import WRITTEN_RULES
 from orchestrator.results.run import RunResult
 
 
@@ -80,6 +81,7 @@ def _run_page(
             "panels": panels(run, view.rule, language),
             "events": events(run, view.rule, playback.first_seen, language),
             "mainObject": main_object(run),
+            "objectNames": run.object_names if view.rule in WRITTEN_RULES else [],
             "opening": _telling_moment(run),
             "contactTime": run.t_contact,
             "guests": list(results.request.fmus) if results.request else [],

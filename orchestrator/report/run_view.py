@@ -5,25 +5,15 @@ from typing import Literal
 
 from fmus.monitor.variables import RuleName
 from orchestrator.protocol.tree import ListedFigure, RunPoints
-from orchestrator.report.charts import COLLISION_RULES, LANE_RULES, SIGN_RULES
 from orchestrator.report.language import Language
 from orchestrator.report.playback import is_simulated
 from orchestrator.results.folder import Results
+from orchestrator.results.rules import COLLISION_RULES, LANE_RULES, SIGN_RULES, WRITTEN_RULES
 from orchestrator.results.run import RunResult
 
 Look = Literal["full", "partial", "zero", "stopped", "invalid", "error", "missing"]
 
 WARNING_RULES = (RuleName.VRU_FCW, RuleName.LDW, RuleName.SAS_OVERSPEED, RuleName.BSD)
-# For runs that record no parameters, such as those from a track.
-RULES_BY_FUNCTION = {
-    "lka": RuleName.LKA,
-    "ldw": RuleName.LDW,
-    "recognition": RuleName.SAS_RECOGNITION,
-    "overspeed": RuleName.SAS_OVERSPEED,
-    "overtaking": RuleName.BSD,
-    "merging": RuleName.BSD,
-    "false_activation": RuleName.FALSE_ACTIVATION,
-}
 # The groups of the monitor's figures that only some rules use.
 RULES_BY_FIGURES = {
     "monitor.filter.": (*COLLISION_RULES, *LANE_RULES),
@@ -68,14 +58,7 @@ class RunView:
     @property
     def rule(self) -> RuleName:
         recorded = self.result.parameters.get("monitor.rule") if self.result else None
-        if recorded in list(RuleName):
-            return RuleName(int(recorded or 0))
-        if self.points is None:
-            return RuleName.SCENARIO
-        values = self.points.values
-        if "impact_pct" in values:
-            return RuleName.VRU_FCW if values.get("function") == "fcw" else RuleName.VRU_AEB
-        return RULES_BY_FUNCTION.get(values.get("function", ""), RuleName.CAR_TO_CAR)
+        return RuleName(int(recorded or 0)) if recorded in list(RuleName) else RuleName.SCENARIO
 
     def reason(self, _: Language) -> str:
         """Why it does not earn all its points."""
@@ -98,7 +81,7 @@ class RunView:
         texts = {"impact_speed_kph": _("hit {:.1f} km/h")} if measures.get("contact") else {}
         if self.rule == RuleName.VRU_FCW:
             texts |= {"ttc_fcw": "TTC {:.2f} s"}
-        elif self.rule in (*COLLISION_RULES, RuleName.SCENARIO, RuleName.FALSE_ACTIVATION):
+        elif self.rule in (*COLLISION_RULES, *WRITTEN_RULES):
             texts |= {"min_gap": _("gap {:.2f} m")}
         texts |= dict.fromkeys(("max_line_excursion", "line_excursion_at_warning"), _("line {:+z.2f} m"))
         texts |= {"warning_delay": _("delay {:z.2f} s")}
@@ -139,7 +122,7 @@ def look_names(_: Language) -> dict[Look, str]:
     return {
         "full": _("full score"),
         "partial": _("part score"),
-        "zero": _("no score"),
+        "zero": _("zero score"),
         "stopped": _("not counted"),
         "invalid": _("invalid"),
         "error": _("run failed"),

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from fmus.monitor.figures import KPH
 from fmus.monitor.variables import RuleName
-from orchestrator.report.charts import COLLISION_RULES, LANE_RULES, SIGN_RULES
 from orchestrator.report.language import Language
 from orchestrator.report.page import fixed
-from orchestrator.report.playback import Playback, is_simulated, main_object
+from orchestrator.report.playback import Playback, is_simulated, main_object, main_object_name
+from orchestrator.results.rules import COLLISION_RULES, LANE_RULES, SIGN_RULES, WRITTEN_RULES
 from orchestrator.results.run import RunResult
 
 Clause = tuple[float | None, str]  # with its time; those with none come last
@@ -31,8 +31,9 @@ def _with_ttc(text: str, ttc: float | None, _: Language) -> str:
 
 
 def _main_name(run: RunResult, rule: RuleName, _: Language) -> str:
-    if rule in (RuleName.SCENARIO, RuleName.FALSE_ACTIVATION) or main_object(run) != 1:
-        return _("object {number}").format(number=main_object(run))
+    if rule in WRITTEN_RULES or main_object(run) != 1:
+        numbered, name = _("object {number}").format(number=main_object(run)), main_object_name(run)
+        return _("{object} ({name})").format(object=numbered, name=name) if name else numbered
     return _("the sign") if rule in SIGN_RULES else _("the target")
 
 

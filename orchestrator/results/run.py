@@ -50,7 +50,9 @@ class RunResult(BaseModel):
 
     checks: list[Check] = []
     off_protocol: list[str] = []
+    notes: list[str] = []  # what a reader of a recording's result should know
     seed: int | None = None
+    object_names: list[str] = []  # from object 1; empty where the scenario gives none
     fmus: dict[str, str] = {}  # each instance's FMU, by its SHA-256
     parameters: dict[str, Value] = {}
 

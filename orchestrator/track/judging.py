@@ -6,13 +6,14 @@ from fmus.monitor import scores
 from fmus.monitor.figures import KPH, BlindSpotFigures, CollisionFigures, LaneFigures, SignFigures, VruFigures
 from fmus.monitor.rules.rule import Verdict, at_ttc, kph, scored
 from fmus.monitor.variables import RuleName
-from orchestrator.report.charts import COLLISION_RULES
+from orchestrator.results.rules import COLLISION_RULES
 from orchestrator.results.run import RunResult
 from orchestrator.track import columns
 from orchestrator.track.columns import NEEDED, Measure, Measured
 from orchestrator.track.nominal import Nominal
 
 MAX_OVER_TEST_SPEED = 5 * KPH  # a car that never braked may well be a little over its test speed
+MAX_DISAGREEMENT_KPH = 2.0  # a real target is off its nominal speed, and both figures are rounded
 DECIMALS = 9  # so that a figure which is exactly at a stop rule's limit stays there
 
 
@@ -46,6 +47,11 @@ def _collision_measures(nominal: Nominal, measured: Measured) -> dict[str, Any]:
         own = round(relative + target_kph, DECIMALS) if relative else 0.0
     elif relative is not None and bool(own) != bool(relative):
         raise ValueError("one of the two impact speeds is 0, for no contact, and the other is not")
+    elif own and relative and abs(own - target_kph - relative) > MAX_DISAGREEMENT_KPH:
+        raise ValueError(
+            f"the two impact speeds disagree: at {own:g} km/h, the car closes on this test's target "
+            f"at {own - target_kph:g} km/h, not {relative:g}"
+        )
     if own:
         _check_impact_speed(nominal, own * KPH)
     return found | {
@@ -104,17 +110,18 @@ def _verdict(nominal: Nominal, needed: Measure, value: float | None) -> Verdict:
 
 
 def _impact_verdict(nominal: Nominal, speed: float | None) -> Verdict:
+    pass_mark = ""
     if nominal.rule == RuleName.CAR_TO_CAR:
         score = scores.car_to_car_score(speed, nominal.speed, nominal.target_speed)
     else:
-        score = scores.vru_aeb_score(
-            speed, nominal.speed, nominal.target_speed, nominal.figures(VruFigures, "vru")
-        )
+        vru = nominal.figures(VruFigures, "vru")
+        score = scores.vru_aeb_score(speed, nominal.speed, nominal.target_speed, vru)
+        if not scores.at_most(nominal.speed, vru.linear_up_to):
+            pass_mark = f"; a pass needs {kph(vru.pass_reduction)}"
     if speed is None:
         return Verdict(score)
-    return scored(
-        score, f"hit the target at {kph(speed)}, {kph(max(0.0, nominal.speed - speed))} under the test speed"
-    )
+    reduction = kph(max(0.0, nominal.speed - speed))
+    return scored(score, f"hit the target at {kph(speed)}, {reduction} under the test speed{pass_mark}")
 
 
 def _delay_verdict(nominal: Nominal, delay: float | None) -> Verdict:

@@ -13,7 +13,6 @@ from orchestrator.protocol.suite import Test
 
 BlockT = TypeVar("BlockT", bound=Block)
 
-WRITTEN_RULES = (RuleName.SCENARIO, RuleName.FALSE_ACTIVATION)
 TARGET = "objects.obj[1]"
 
 

@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 
 from fmus.monitor.figures import KPH
 from fmus.monitor.variables import RuleName
-from orchestrator.report.charts import COLLISION_RULES, LANE_RULES
+from orchestrator.results.rules import COLLISION_RULES, LANE_RULES, WRITTEN_RULES
 from orchestrator.track.channels import Array
-from orchestrator.track.nominal import TARGET, WRITTEN_RULES, Nominal
+from orchestrator.track.nominal import TARGET, Nominal
 from orchestrator.track.recording import Recording, Signals
 from orchestrator.track.recording_map import RecordingMap, ReferencePoint
 

@@ -14,11 +14,11 @@ from orchestrator.errors import InputError
 from orchestrator.master.archive import Archive, open_fmu
 from orchestrator.master.loading import instantiate
 from orchestrator.measures import checks, measures
-from orchestrator.report.charts import COLLISION_RULES
+from orchestrator.results.rules import COLLISION_RULES, WRITTEN_RULES
 from orchestrator.results.run import RunResult
 from orchestrator.results.trace import Trace
 from orchestrator.track import soundness
-from orchestrator.track.nominal import TARGET, WRITTEN_RULES, Nominal
+from orchestrator.track.nominal import TARGET, Nominal
 from orchestrator.track.placing import from_test_speed, placed
 from orchestrator.track.recording import Recording, interval, load_recording
 from orchestrator.track.recording_map import RecordingMap
@@ -43,7 +43,6 @@ class Played:
     trace: Trace
     monitor: Archive
     step: float  # of the car's slowest signal
-    notes: list[str]
 
 
 def play(nominal: Nominal, path: Path, mapping: RecordingMap) -> Played:
@@ -95,10 +94,12 @@ def _play(nominal: Nominal, path: Path, mapping: RecordingMap) -> Played:
             "parameters": nominal.parameters | {"monitor.recording": not as_simulated} | origin,
         }
     )
-    notes = [f"not recorded, so not checked: {', '.join(unchecked)}"] if unchecked else []
-    notes += _doubts(nominal, run, recording)
+    run.notes = [f"not recorded, so not checked: {', '.join(unchecked)}"] if unchecked else []
+    run.notes += _doubts(nominal, run, recording)
+    if not as_simulated:
+        run.notes += _assumed_points(nominal, mapping)
     step = max(interval(times) for name, times in recording.sampled.items() if name.startswith("ego."))
-    return Played(run, trace, monitor, step, notes)
+    return Played(run, trace, monitor, step)
 
 
 def _is_simulated_here(nominal: Nominal, recording: Recording) -> bool:
@@ -168,6 +169,22 @@ def _cut_short(nominal: Nominal, outputs: dict[str, Value], trace: Trace) -> str
     if nominal.rule in WRITTEN_RULES and not lasted:
         return f"the recording lasts {t_end:.2f} s, and the test {nominal.plan.duration:g} s"
     return None
+
+
+def _assumed_points(nominal: Nominal, mapping: RecordingMap) -> list[str]:
+    """A position that is really a bumper's moves the contact by metres, and nothing in the motion shows it."""
+    given, notes = mapping.reference.model_fields_set, []
+    if "ego" not in given:
+        notes.append(
+            "the car's position is taken as its rear axle's; if it is not, give [reference] in the map"
+        )
+    if "target" not in given and len(nominal.bodies) > 1:
+        behind = nominal.parameter(f"{TARGET}.front")
+        notes.append(
+            f"the target's position is taken as {behind:.2f} m behind its nose; "
+            "if it is not, give [reference] in the map"
+        )
+    return notes
 
 
 def _doubts(nominal: Nominal, run: RunResult, recording: Recording) -> list[str]:

@@ -16,7 +16,7 @@ from orchestrator.results.folder import TRACES, FmuFile, Results, replacing_resu
 from orchestrator.results.run import RunResult
 from orchestrator.results.trace import write_trace
 from orchestrator.track.channels import is_mdf
-from orchestrator.track.columns import VALID
+from orchestrator.track.columns import RELATIVE_IMPACT_SPEED, VALID
 from orchestrator.track.judging import judged
 from orchestrator.track.nominal import Nominal
 from orchestrator.track.playback import play
@@ -139,6 +139,8 @@ def _labels(suite: Suite, nominal: Nominal, step: float = 0.0) -> list[str]:
 def _score_row(planner: Planner, suite: Suite, test: Test, entry: Entry, scored: Scored) -> None:
     nominal = Nominal(test, planner.plan(test))
     run = judged(nominal, entry.measured)
+    if run.contact and nominal.target_speed and RELATIVE_IMPACT_SPEED not in entry.measured:
+        scored.notes["the impact speed is read as the car's own, not as the closing speed"].append(test.id)
     scored.runs[test.id] = run.model_copy(update={"off_protocol": _labels(suite, nominal)})
 
 
@@ -159,7 +161,7 @@ def _score_recording(
         scored.notes[
             f"recordings are judged with the default car's body, {body}; give yours with --vehicle"
         ] = []
-    for note in played.notes:
+    for note in played.run.notes:
         scored.notes[note].append(test.id)
 
 

@@ -7,9 +7,9 @@ import numpy as np
 from fmus.monitor.figures import FilterFigures
 from fmus.monitor.filtering import Signal, filtered
 from fmus.monitor.variables import RuleName
-from orchestrator.report.charts import COLLISION_RULES, LANE_RULES
+from orchestrator.results.rules import COLLISION_RULES, LANE_RULES, WRITTEN_RULES
 from orchestrator.track.channels import Array
-from orchestrator.track.nominal import TARGET, WRITTEN_RULES, Nominal
+from orchestrator.track.nominal import TARGET, Nominal
 from orchestrator.track.recording import MAX_GAP, MIN_STEP, Recording, Signals, interval
 
 COMPARED_OVER = 0.5  # s; long enough for noise to average out

@@ -1,10 +1,10 @@
 """Reads a table of results: a row for each test, with its measure or its recording."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, replace
+from itertools import islice, pairwise
 from pathlib import Path
 
 from orchestrator.errors import InputError, nearest
@@ -66,7 +66,8 @@ def read_table(path: Path, faults: Faults) -> Table | None:
         return None
     table = Table([], [])
     for sheet in sheets:
-        _read_sheet(sheet, path.parent, table, faults)
+        for block in _blocks(sheet):
+            _read_block(block, path.parent, table, faults)
     return table
 
 
@@ -88,9 +89,24 @@ def _is_header(cells: Sequence[Cell]) -> bool:
     return columns.ID in names and not names.isdisjoint(RESULT_COLUMNS)
 
 
+def _blocks(sheet: Sheet) -> Iterator[Sheet]:
+    """A further header begins another table, which may have other columns or units."""
+    rows = [sheet.header, *islice(sheet.rows, MAX_TABLE_ROWS + 1)]
+    if len(rows) > MAX_TABLE_ROWS + 1:
+        raise InputError(f"{sheet.name}: it has more than the limit of {MAX_TABLE_ROWS} filled rows")
+    starts = [index for index, row in enumerate(rows) if _is_header(row.cells)]
+    for start, end in pairwise([*starts, len(rows)]):
+        is_titled = start + 1 < end < len(rows) and _is_title(rows[end - 1])
+        yield replace(sheet, header=rows[start], rows=iter(rows[start + 1 : end - is_titled]))
+
+
+def _is_title(row: Row) -> bool:
+    return sum(bool(plain(cell)) for cell in row.cells) == 1
+
+
 def _is_aside(row: Row, id_column: int) -> bool:
-    """A repeated header, a comment or a row of totals."""
-    return _is_header(row.cells) or plain(row.at(0)).startswith("# ") or plain(row.at(id_column)) in TOTALS
+    """A comment or a row of totals."""
+    return plain(row.at(0)).startswith("# ") or plain(row.at(id_column)) in TOTALS
 
 
 def _misspelt(headings: Sequence[Cell]) -> list[str]:
@@ -103,7 +119,7 @@ def _misspelt(headings: Sequence[Cell]) -> list[str]:
     ]
 
 
-def _read_sheet(sheet: Sheet, folder: Path, table: Table, faults: Faults) -> None:
+def _read_block(sheet: Sheet, folder: Path, table: Table, faults: Faults) -> None:
     headings = sheet.header.cells
     names = list(map(_column_name, headings))
     if twice := next((name for name in KNOWN_COLUMNS if names.count(name) > 1), None):
@@ -113,10 +129,7 @@ def _read_sheet(sheet: Sheet, folder: Path, table: Table, faults: Faults) -> Non
     ]:
         table.notes.append("; ".join([f"columns not read: {', '.join(others)}", *_misspelt(headings)]))
     units, data = sheet.units_and_rows(names.index(columns.ID))
-    rows = list(islice(data, MAX_TABLE_ROWS + 1))
-    if len(rows) > MAX_TABLE_ROWS:
-        raise InputError(f"{sheet.name}: it has more than the limit of {MAX_TABLE_ROWS} filled rows")
-    rows = [row for row in rows if not _is_aside(row, names.index(columns.ID))]
+    rows = [row for row in data if not _is_aside(row, names.index(columns.ID))]
     places = {name: names.index(name) for name in KNOWN_COLUMNS if name in names}
     measures = {measure: places[measure.name] for measure in MEASURES if measure.name in places}
     numbers = Numbers(row.at(index) for row in rows for index in measures.values())
@@ -126,6 +139,8 @@ def _read_sheet(sheet: Sheet, folder: Path, table: Table, faults: Faults) -> Non
             sheet.check_width(row)
             if sheet.delimiter == "," and len(row.cells) > max(narrowest, len(headings)):
                 raise ValueError(sheet.too_wide(row))  # 12,5 has pushed the row's empty cells along
+            if sheet.delimiter == ",":
+                _check_decimal_commas(row, names, measures.values())
             cells = {measure: row.at(index) for measure, index in measures.items() if plain(row.at(index))}
             measured = {
                 measure: _value(measure, cell, units[measures[measure]], numbers)
@@ -136,6 +151,14 @@ def _read_sheet(sheet: Sheet, folder: Path, table: Table, faults: Faults) -> Non
                 table.entries.append(Entry(sheet.place(row), test_id, measured, *files))
             elif measured or files[0]:
                 raise ValueError("it has a result but no id")
+
+
+def _check_decimal_commas(row: Row, names: list[str], measure_columns: Iterable[int]) -> None:
+    """12,5 would be read as 12, with the 5 lost in a column that has no heading."""
+    for column in measure_columns:
+        written = f"{plain(row.at(column))},{plain(row.at(column + 1))}"
+        if names[column + 1 : column + 2] == [""] and re.fullmatch(r"-?[0-9]+,[0-9]+", written):
+            raise ValueError(f"{written} is two cells; write decimals with a point, or save with semicolons")
 
 
 def _value(measure: Measure, cell: Cell, written_unit: str, numbers: Numbers) -> float | None:

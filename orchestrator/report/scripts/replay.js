@@ -9,6 +9,10 @@ function transformOf({ x, y, yaw }) {
   return `translate(${x} ${y}) rotate(${(yaw * 180) / Math.PI})`;
 }
 
+function overlap(first, second) {
+  return first.left < second.right && second.left < first.right && first.bottom < second.top && second.bottom < first.top;
+}
+
 /** The view from above. */
 class Replay {
   constructor(root, data, signals) {
@@ -137,21 +141,29 @@ class Replay {
     return [svg("circle", { class: `ring ${state}`, cx, cy, r: 6 })];
   }
 
-  /** Each goes on the side away from the ego, and further out if that place is taken. */
+  /** Each goes on the side away from the ego, or where no other label and no body is in the way. */
   *labels(objects, ego) {
+    const onScreen = ({ bounds: { left, right, bottom, top } }) =>
+      boundsOf([this.camera.toScreen([left, bottom]), this.camera.toScreen([right, top])]);
+    const bodies = [ego, ...objects].map(onScreen);
     const taken = [];
     for (const { outline, bounds, number, state, message } of objects) {
-      const below = bounds.top + bounds.bottom < ego.bounds.top + ego.bounds.bottom - 0.5;
-      const [x, edge] = this.camera.toScreen([(bounds.left + bounds.right) / 2, below ? bounds.bottom : bounds.top]);
-      const words = [WORDS.kinds[outline.kind], message, state === "covered" && `(${WORDS.hidden})`];
+      const name = this.data.objectNames[number - 1] || WORDS.kinds[outline.kind];
+      const words = [name, message, state === "covered" && `(${WORDS.hidden})`];
       const text = [this.crowded && number, ...(objects.length > MAX_LABELS ? [] : words)].filter(Boolean).join(" ");
-      const half = labelWidth(text) / 2;
-      const beside = taken.filter((other) => Math.abs(other.x - x) < other.half + half);
-      const y = [1, 2, 3]
-        .map((row) => (below ? edge + 2 + LABEL_HEIGHT * row : edge + 6 - LABEL_HEIGHT * row))
-        .find((level) => beside.every((other) => Math.abs(other.y - level) > LABEL_HEIGHT - 1));
+      const own = onScreen({ bounds }); // on the screen, `top` is the lower edge
+      const [x, half] = [(own.left + own.right) / 2, labelWidth(text) / 2];
+      const boxAt = (y) => boundsOf([[x - half, y - LABEL_HEIGHT + 3], [x + half, y + 2]]);
+      const clearOf = (others) => (y) => others.every((other) => !overlap(boxAt(y), other));
+      const [under, over] = [own.top + 2, own.bottom + 6];
+      const below = bounds.top + bounds.bottom < ego.bounds.top + ego.bounds.bottom - 0.5;
+      const levels = [1, 2, 3]
+        .map((row) => [under + LABEL_HEIGHT * row, over - LABEL_HEIGHT * row])
+        .flatMap((pair) => (below ? pair : pair.reverse()))
+        .filter(clearOf(taken));
+      const y = levels.find(clearOf(bodies)) ?? levels[0];
       if (y === undefined) continue;
-      taken.push({ x, y, half });
+      taken.push(boxAt(y));
       yield svg("text", { x, y, "text-anchor": "middle" }, text);
     }
   }

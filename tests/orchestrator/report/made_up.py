@@ -1,5 +1,6 @@
 """Results written by hand, and ways to read a page."""
 
+import re
 from html.parser import HTMLParser
 
 from orchestrator.protocol.suite import load_suite
@@ -49,3 +50,8 @@ def text_of(file, unread=("script", "style")):
     reader = _Reader(unread)
     reader.feed(file.read_text(encoding="utf-8"))
     return " ".join(" ".join(reader.texts).split())
+
+
+def english_words(text):
+    """Not units, abbreviations, ids or the names of signals and files."""
+    return set(re.findall(r"(?<![\w./-])[A-Za-z][a-z]{2,}(?![\w./-])", text, re.ASCII)) - {"deg"}

@@ -33,8 +33,8 @@ def compared(capsys, tmp_path):
         ([run(ID, contact=False)], [hit(ID, 1.0, 0.5)], "Impact speed no contact -> 0.5 km/h"),
         ([hit(ID, 1.0, 10)], [hit(ID, 1.0, 12)], "Impact speed 10.0 km/h -> 12.0 km/h"),
         ([run(ID)], [run(ID, status="invalid")], "full score -> invalid"),
-        ([run(ID, 0.0)], [run(ID, status="error")], "no score -> run failed"),
-        ([run(ID, 0.0)], [], "no score -> missing"),
+        ([run(ID, 0.0)], [run(ID, status="error")], "zero score -> run failed"),
+        ([run(ID, 0.0)], [], "zero score -> missing"),
     ],
 )
 def test_a_regression_fails_only_when_asked_and_the_way_back_is_a_gain(compared, before, after, line):
@@ -43,7 +43,8 @@ def test_a_regression_fails_only_when_asked_and_the_way_back_is_a_gain(compared,
     assert f"Worse:\n  {ID}  {line}  [regression]\n" in done.out
     assert compared(before, after).status == 0
     back = compared(after, before, "--fail-on-regression")
-    assert (back.status, "Worse:" in back.out, f"Better:\n  {ID}" in back.out) == (0, False, True)
+    heading = "Better" if after else "New"  # a run that A lacks has nothing to be better than
+    assert (back.status, "Worse:" in back.out, f"{heading}:\n  {ID}" in back.out) == (0, False, True)
 
 
 def test_a_run_that_a_stop_rule_now_drops_has_regressed(compared):

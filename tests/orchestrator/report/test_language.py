@@ -11,7 +11,7 @@ from orchestrator.errors import InputError
 from orchestrator.protocol.suite import shipped_suites
 from orchestrator.report.language import CATALOGUES, load_language
 from orchestrator.report.page import FOLDER
-from tests.orchestrator.report.made_up import text_of
+from tests.orchestrator.report.made_up import english_words, text_of
 
 CHINESE = load_language("zh")
 CATALOGUE_FILES = [tomllib.loads(file.read_text(encoding="utf-8")) for file in (CATALOGUES / "zh").iterdir()]
@@ -20,11 +20,6 @@ MESSAGES = {key: text for file in CATALOGUE_FILES for key, text in file.get("mes
 
 def fields(text):
     return sorted(name for _, name, _, _ in Formatter().parse(text) if name is not None)
-
-
-def english_words(text):
-    """Not units, abbreviations, ids or the names of signals and files."""
-    return set(re.findall(r"(?<![\w./-])[A-Za-z][a-z]{2,}(?![\w./-])", text, re.ASCII)) - {"deg"}
 
 
 def test_every_phrase_is_translated_with_the_same_fields():
@@ -78,6 +73,10 @@ def test_every_shipped_title_is_translated(suite):
         (
             "at t = 1.5 s, controller (left.fmu) crashed (Aborted)\n  log: {day}",
             "t = 1.5 s 时，controller（left.fmu）崩溃（Aborted）\n  日志：{day}",
+        ),
+        (
+            "a-1, b-0.2 and 3 more: rows passed over, as they are not among the tests asked for",
+            "a-1, b-0.2 及另外 3 个工况：不在所选工况之列，已跳过",
         ),
         ("My own {title}: with (brackets) too", "My own {title}: with (brackets) too"),
     ],

@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 import ncapsim
+from orchestrator.files import SHIPPED
 from orchestrator.report.packing import pack
 from orchestrator.report.report import ReportOptions, write_report
 from orchestrator.results.folder import Results
@@ -177,6 +178,20 @@ def test_a_pedestrian_behind_a_van_shows_as_hidden_until_it_comes_into_view(visi
     article.get_by_text("Whole run").click()
     scene, truck = box(article.locator(".scene")), box(article.locator(".body[data-number='1']"))
     assert scene["top"] < truck["top"] < truck["bottom"] < scene["bottom"]
+
+
+def test_objects_go_by_their_names_and_no_label_covers_a_body(visit, tmp_path):
+    text = (SHIPPED / "examples" / "child-behind-parked-cars.toml").read_text(encoding="utf-8")
+    scenario = tmp_path / "named.toml"
+    scenario.write_text(text.replace('name = "child"', 'name = "<b>小孩"'), encoding="utf-8")
+    ncapsim.run(scenario, tmp_path / "out")
+    article = shown(visit(tmp_path / "out" / "report.html"))
+    expect(article.locator(".story")).to_contain_text("Object 1 (<b>小孩) was first seen")
+    expect(article.locator(".plot").first).to_contain_text("<b>小孩")
+    label = box(article.locator(".scene text", has_text="1 <b>小孩"))
+    for body in map(box, article.locator(".body").all()):
+        apart = label["right"] < body["left"] or body["right"] < label["left"]
+        assert apart or not body["top"] < label["y"] + label["height"] / 2 < body["bottom"]
 
 
 def test_a_failed_run_shows_its_trace_as_far_as_it_came(visit, tmp_path):

@@ -127,11 +127,13 @@ def test_losses_rank_by_what_they_cost_the_total_and_name_the_cause_of_a_stop():
 
 
 def test_a_run_lists_only_the_figures_that_apply_to_it():
-    results = results_of([], "cncap2021")
+    rules = {"cpna25-aeb-40-day": RuleName.VRU_AEB, "lka-solid-left-0.2": RuleName.LKA}
+    runs = [run(run_id, parameters={"monitor.rule": int(rule)}) for run_id, rule in rules.items()]
+    results = results_of(runs, "cncap2021")
     views = run_views(results)
     walker, lane = (
         {figure.place: figure.value for figure in views[run_id].figures(results.totals.figures)}
-        for run_id in ("cpna25-aeb-40-day", "lka-solid-left-0.2")
+        for run_id in rules
     )
     assert (walker["monitor.vru.pass_reduction_kph"], walker["monitor.tolerance.target_speed_kph"]) == (
         20,

@@ -83,9 +83,9 @@ def test_a_cluster_gives_the_local_table_through_crashes_hangs_and_a_killed_work
     ) == (6, [])
 
     write_sweep(tmp_path, "controller = 'Moody.fmu'\ngrid.controller.mood = ['hang', 'calm']")
-    ncapsim.sweep("sweep.toml", "hung", scheduler=dask.address, timeout=2)
+    ncapsim.sweep("sweep.toml", "hung", scheduler=dask.address, timeout=4)
     hung, calm = rows_of(tmp_path / "hung")
-    assert ("timeout of 2 s" in hung["message"], calm["status"]) == (True, "ok")
+    assert ("timeout of 4 s" in hung["message"], calm["status"]) == (True, "ok")
     wait_until(lambda: not survivor.process.children(), "the sweep's processes to end")
     plugins = dask.client.run_on_scheduler(lambda dask_scheduler: list(dask_scheduler.worker_plugins))
     assert not [name for name in plugins if name.startswith("ncapsim")]

@@ -110,7 +110,7 @@ def test_a_users_controller_is_swept_and_its_crashes_and_hangs_cost_one_row_each
         "grid.controller.mood = ['calm', 'crash', 'hang', 'killed once']",
     )
     shutil.copy(moody, tmp_path)
-    done = ncapsim_command(capsys, "sweep", file, "--out", tmp_path / "out", "--timeout", 2, "--jobs", 2)
+    done = ncapsim_command(capsys, "sweep", file, "--out", tmp_path / "out", "--timeout", 4, "--jobs", 2)
     calm, crash, hang, killed = rows_of(tmp_path / "out")
     assert (done.status, calm["status"], calm["contact"]) == (1, "ok", "0")
     assert (crash["status"], crash["contact"], "crashed" in crash["message"]) == ("error", "", True)

@@ -6,6 +6,7 @@ from asammdf import MDF, Signal
 
 from orchestrator.files import SHIPPED
 from orchestrator.results.trace import read_trace
+from tests.orchestrator.report.made_up import english_words, text_of
 from tests.orchestrator.track.drives import NOSE, TARGET_TAIL, Drive, as_csv, moved, steps
 
 EXAMPLES = SHIPPED.parent / "examples" / "track"
@@ -58,6 +59,19 @@ def test_a_recording_gives_t_aeb_the_impact_speed_and_a_trace(scorer):
     trace = read_trace(scorer.out / run.trace)
     assert trace["monitor.ttc"][101] == pytest.approx(5.0)
     assert trace["monitor.contact"][-2:].tolist() == [0, 1]
+
+
+def test_assumed_reference_points_are_noted_and_the_notes_are_translated(scorer):
+    signals = DRIVE.signals(steps())
+    del signals["ego.yaw_rate"]
+    notes = "\n".join(scorer.results(as_csv(signals), "--only", TEST, "--lang", "zh", suite=CCR).notes)
+    assert "the car's position is taken as its rear axle's" in notes
+    assert "the target's position is taken as 3.34 m behind its nose" in notes
+    page = text_of(scorer.out / "report.html", unread=("script", "style", "code", "pre"))
+    assert page.count("未记录，故未检查") == 2  # on the overview, and on the run's page
+    assert english_words(page) <= {"ncapsim", "Honda", "Fit", "class", "vehicle", "reference"}
+    stated = played(scorer, signals, "[reference]\nego.at = 'origin'\ntarget.at = 'origin'")
+    assert not [note for note in stated.notes if "position" in note]
 
 
 @pytest.mark.parametrize("yaw", [math.pi, -2.0])

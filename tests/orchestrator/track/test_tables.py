@@ -149,6 +149,30 @@ def test_files_as_excel_saves_them(scorer, text, encoding):
     assert results["ccrs-aeb-40-100"].score == pytest.approx(27.5 / 40)
 
 
+def test_a_further_header_has_its_own_columns_and_units(scorer):
+    text = (
+        f"{HEADER}ccrs-aeb-40-100,10\n\nMoving target\nid,relative_impact_speed_kph\nccrm-aeb-50-100,24\n"
+        "id,max_line_excursion [cm]\nlka-solid-left-0.2,2\n"
+    )
+    expected = {"ccrs-aeb-40-100": 30 / 40, "ccrm-aeb-50-100": 6 / 30, "lka-solid-left-0.2": 1}
+    assert scores(scorer.results(text)) == pytest.approx(expected)
+
+
+def test_an_impact_speed_that_could_be_a_closing_speed_gets_a_note_and_two_must_agree(scorer):
+    results = scorer.results(f"{HEADER}ccrs-aeb-40-100,25\nccrm-aeb-50-100,25", suite=CCR)
+    assert results.notes[1:] == [
+        "ccrm-aeb-50-100: the impact speed is read as the car's own, not as the closing speed"
+    ]
+    both = "id,impact_speed_kph,relative_impact_speed_kph\nccrm-aeb-50-100,"
+    assert scorer.results(both + "35,14.2", suite=CCR).runs[0].score == pytest.approx(0.5)
+    assert "row 2: the two impact speeds disagree" in scorer.refusal(both + "25,25", suite=CCR)
+
+
+def test_a_run_that_fails_by_a_little_names_the_pass_mark(scorer):
+    run = scorer.results(f"{HEADER}csfa50-aeb-50-day,30.1").runs[0]
+    assert run.verdict.endswith("19.9 km/h under the test speed; a pass needs 20.0 km/h")
+
+
 def test_every_faulty_row_is_named_and_earlier_results_are_kept(scorer):
     scorer.results(f"{HEADER}ccrs-aeb-40-100,0", suite=CCR)
     before = (scorer.out / "results.json").read_bytes()
@@ -186,6 +210,7 @@ def test_every_faulty_row_is_named_and_earlier_results_are_kept(scorer):
             "row 2: a quote opens",
         ),
         ("a.csv", bytes(range(256)), "it is not text"),
+        ("a.csv", "id,impact_speed_kph,\nccrs-aeb-40-100,12,5", "row 2: 12,5 is two cells"),
         ("a.xls", "", "save it as .xlsx"),
         ("a.xlsx", HEADER, "not an Excel workbook"),
         pytest.param("a.csv", HEADER + "a,\n" * (table.MAX_TABLE_ROWS + 1), "limit of 10000", id="long"),
