@@ -62,7 +62,8 @@ def panels(run: RunResult, rule: RuleName, _: Language) -> list[Panel]:
         else main_object_name(run) or _("Object {number}").format(number=number)
     )
     speed = _panel(_("Speed (km/h)"), 10, [ego_speed, _line(f"{target}.speed", other, 1 / KPH)])
-    gap = _panel(_("Gap (m)"), 1, [_line("monitor.gap", _("Gap"))])
+    gap_title = _("Gap to the nearest object (m)") if len(run.object_names) > 1 else _("Gap (m)")
+    gap = _panel(gap_title, 1, [_line("monitor.gap", _("Gap"))])
     braking = [
         _line("ego.ax", _("Actual"), -1),
         _line("controller.brake_request", _("Requested")),

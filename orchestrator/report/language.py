@@ -40,9 +40,15 @@ class Language:
 
     def message(self, english: str) -> str:
         """A finished English text, such as a title or a verdict. What is not known stays in English."""
-        if not self._messages or len(english) > MAX_MESSAGE_LENGTH:
-            return english
-        return self("; ").join(map(self._clause, english.split("; ")))
+        text, *logged = english.split("\n")
+        if self._messages and len(text) <= MAX_MESSAGE_LENGTH:
+            text = self("; ").join(map(self._clause, text.split("; ")))
+        return "\n".join([text, *map(self._logged, logged)])
+
+    def _logged(self, line: str) -> str:
+        """A failure's further lines are an FMU's own words, after a label of ours."""
+        label, colon, words = line.partition(": ")
+        return self(label + colon) + words
 
     def _clause(self, english: str) -> str:
         for message in self._messages:
@@ -57,7 +63,8 @@ class Language:
         text = self("; ").join(clauses)
         if self.code == "en":
             text = text[:1].upper() + text[1:]
-        return self("{text}.").format(text=text) if text else ""
+        first, *logged = text.split("\n")
+        return "\n".join([self("{text}.").format(text=first), *logged]) if text else ""
 
 
 class _Message:

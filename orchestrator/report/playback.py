@@ -101,7 +101,9 @@ def _sightings(trace: Trace, number: int) -> dict[str, Sighting | None]:
 
 
 def _earliest(sightings: dict[str, Sighting | None]) -> Sighting | None:
-    return min(filter(None, sightings.values()), key=lambda sighting: sighting.time, default=None)
+    """Of sensors that see it at once, the nearer: that on the target's own side."""
+    made = filter(None, sightings.values())
+    return min(made, key=lambda sighting: (sighting.time, sighting.distance or 0.0), default=None)
 
 
 class Playbacks:

@@ -60,6 +60,11 @@ class RunView:
         recorded = self.result.parameters.get("monitor.rule") if self.result else None
         return RuleName(int(recorded or 0)) if recorded in list(RuleName) else RuleName.SCENARIO
 
+    @property
+    def is_protocol_test(self) -> bool:
+        """A row that is repeated from a sweep is one too, though it has no points."""
+        return self.points is not None or self.rule != RuleName.SCENARIO
+
     def reason(self, _: Language) -> str:
         """Why it does not earn all its points."""
         if self.look == "stopped" and self.points:

@@ -86,6 +86,14 @@ def test_messages_keep_their_numbers_and_names(english, chinese):
     assert load_language("en").message(english) == english
 
 
+def test_a_failure_is_translated_and_what_the_fmu_wrote_is_left_as_it_is():
+    words = "did not warn; " * 100
+    message = CHINESE.message(f"at t = 1.5 s, controller (a.fmu) crashed (Aborted)\n  printed: {words}")
+    assert (
+        CHINESE.sentence([message]) == f"t = 1.5 s 时，controller（a.fmu）崩溃（Aborted）。\n  输出：{words}"
+    )
+
+
 def test_a_chinese_report_has_no_english_but_names(switched_off):
     text = text_of(switched_off / "report.html", unread=("script", "style", "code", "pre"))
     assert "未制动，以 20.0 km/h 与目标物碰撞" in text

@@ -188,6 +188,7 @@ def test_objects_go_by_their_names_and_no_label_covers_a_body(visit, tmp_path):
     article = shown(visit(tmp_path / "out" / "report.html"))
     expect(article.locator(".story")).to_contain_text("Object 1 (<b>小孩) was first seen")
     expect(article.locator(".plot").first).to_contain_text("<b>小孩")
+    expect(article.locator(".plots")).to_contain_text("Gap to the nearest object")
     label = box(article.locator(".scene text", has_text="1 <b>小孩"))
     for body in map(box, article.locator(".body").all()):
         apart = label["right"] < body["left"] or body["right"] < label["left"]

@@ -126,6 +126,13 @@ def test_losses_rank_by_what_they_cost_the_total_and_name_the_cause_of_a_stop():
     assert (second.worst.id, second.points, second.capped) == ("bsd-car-merging-left", 0, 2)
 
 
+def test_of_two_sensors_that_see_the_target_at_once_the_nearer_is_named():
+    trace = {"time": np.array([0.0, 1.0])}
+    for sensor, distance in (("radar_left", 32.7), ("radar_right", 32.5)):
+        trace |= {f"{sensor}.det[1].id": np.array([0, 1]), f"{sensor}.det[1].distance": np.full(2, distance)}
+    assert make_playback(run("a"), trace).first_seen.sensor == "radar_right"
+
+
 def test_a_run_lists_only_the_figures_that_apply_to_it():
     rules = {"cpna25-aeb-40-day": RuleName.VRU_AEB, "lka-solid-left-0.2": RuleName.LKA}
     runs = [run(run_id, parameters={"monitor.rule": int(rule)}) for run_id, rule in rules.items()]

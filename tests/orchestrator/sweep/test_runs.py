@@ -12,6 +12,7 @@ from orchestrator.sweep.file import Overrides
 from orchestrator.sweep.preparation import Prepared
 from orchestrator.sweep.sweep import run_sweep
 from tests.command import ncapsim_command
+from tests.orchestrator.report.made_up import text_of
 from tests.orchestrator.sweep.sweeps import DRAWN, GAP, lines_in, rows_of, write_sweep
 
 EXAMPLES = Path(ncapsim.__file__).parent / "examples"
@@ -63,9 +64,10 @@ def test_the_printed_command_repeats_a_noisy_run_exactly(capsys, monkeypatch, tm
     for name, value in {"score": run.score, "seed": run.seed, **run.measures}.items():
         assert (float(row[name]) if row[name] else None) == value
     assert ncapsim.read_trace(tmp_path / "repeat" / run.trace)["ego.vx"][0] == pytest.approx(55 / 3.6)
-    assert f"--row {row['row']} --out repeat</pre>" in (tmp_path / "repeat/report.html").read_text(
-        encoding="utf-8"
-    )
+    page = text_of(tmp_path / "repeat/report.html")
+    assert f"--row {row['row']} --out repeat" in page
+    assert f"Score {float(row['score']):.2f}" in page
+    assert "Speed error 0.000 1 km/h ✓ within" in page
     assert "the test is changed: speed_kph" in row["off_protocol"]
     assert ncapsim_command(capsys, *command[:-1], "out").status == 2
 
