@@ -9,6 +9,7 @@ from orchestrator.report.language import Language
 from orchestrator.report.run_view import RunView, look_names, run_views
 from orchestrator.report.story import measure_labels
 from orchestrator.results.folder import Results
+from orchestrator.results.rules import CONTACT_RULES
 
 Direction = Literal["worse", "mixed", "better", "new"]
 
@@ -30,10 +31,9 @@ class Watched(NamedTuple):
     rules: tuple[RuleName, ...]
 
 
-BRAKING_RULES = (RuleName.CAR_TO_CAR, RuleName.VRU_AEB, RuleName.SCENARIO)
 LEAST_IMPACT_CHANGE = 0.1  # km/h
 WATCHED = (
-    Watched("min_gap", 1, 0.05, BRAKING_RULES),
+    Watched("min_gap", 1, 0.05, CONTACT_RULES),
     Watched("ttc_fcw", 1, 0.02, (RuleName.VRU_FCW,)),
     Watched("max_line_excursion", -1, 0.01, (RuleName.LKA,)),
     Watched("line_excursion_at_warning", -1, 0.01, (RuleName.LDW,)),

@@ -6,3 +6,4 @@ COLLISION_RULES = (RuleName.CAR_TO_CAR, RuleName.VRU_AEB, RuleName.VRU_FCW)
 LANE_RULES = (RuleName.LKA, RuleName.LDW)
 SIGN_RULES = (RuleName.SAS_RECOGNITION, RuleName.SAS_OVERSPEED)
 WRITTEN_RULES = (RuleName.SCENARIO, RuleName.FALSE_ACTIVATION)  # their objects come from a scenario's text
+CONTACT_RULES = (RuleName.SCENARIO, RuleName.CAR_TO_CAR, RuleName.VRU_AEB)  # judged by contact

@@ -9,7 +9,6 @@ from pathlib import Path
 import fmus
 from fmus.fmi.variables import Value
 from fmus.monitor.figures import KPH
-from fmus.monitor.variables import RuleName
 from orchestrator.batch.job import Job
 from orchestrator.batch.planner import Planner
 from orchestrator.batch.selection import Case
@@ -18,6 +17,7 @@ from orchestrator.files import read_toml
 from orchestrator.master.archive import open_fmu
 from orchestrator.measures import DEFAULTS, measures
 from orchestrator.protocol.suite import Suite, Test
+from orchestrator.results.rules import CONTACT_RULES
 from orchestrator.sweep.design import Design, Row, SweptTest
 from orchestrator.sweep.file import MAX_RUNS, Overrides, request_of, sweep_of
 from orchestrator.sweep.folder import State
@@ -30,7 +30,6 @@ TOLERANCES = {
     "target_speed_error_kph": ("monitor.tolerance.target_speed", KPH),
     "lateral_error": ("monitor.tolerance.lateral_error", 1.0),
 }
-RULES_WITH_CONTACT = (RuleName.SCENARIO, RuleName.CAR_TO_CAR, RuleName.VRU_AEB)
 ODD_SHARE = 1 / math.pi  # gives no whole number, so a draw for an Integer parameter shows up
 
 Inputs = Mapping[str, Value]
@@ -140,7 +139,7 @@ class Prepared:
             self._measures |= measures(DEFAULTS, job.plan.parameters["monitor"])
             for instance, sha256 in job.hashes.items():
                 self._fmus.setdefault(instance, set()).add(sha256)
-        return SweptTest(id=case.id, can_collide=rules <= {*RULES_WITH_CONTACT}, tolerances=tolerances)
+        return SweptTest(id=case.id, can_collide=rules <= {*CONTACT_RULES}, tolerances=tolerances)
 
     def _where(self, inputs: Inputs, cause: str) -> str:
         if not inputs or "unknown parameter" in cause:
