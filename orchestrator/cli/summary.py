@@ -33,7 +33,7 @@ def print_results(results: Results, folder: Path) -> None:
     if results.totals:
         print_points(results.totals, terminal)
     elif results.runs[0].status == "ok":
-        terminal.print("Passed" if results.points == results.max_points else "Not passed")
+        terminal.print({1.0: "Passed", 0.0: "Not passed"}.get(results.points, f"Score: {results.points:.3f}"))
     terminal.print(f"Results are in {folder}", soft_wrap=True)
 
 
