@@ -7,8 +7,9 @@ its default.
 from collections.abc import Mapping
 from functools import partial
 
+from fmus.fmi.units import KPH
 from fmus.fmi.variables import Capacity, Value, variables_of
-from fmus.monitor.figures import KPH, NONE
+from fmus.monitor.figures import NONE
 from fmus.monitor.scores import at_most
 from fmus.monitor.validity import QUANTITIES
 from fmus.monitor.variables import MonitorVariables, RuleName

@@ -4,7 +4,7 @@ import math
 import re
 from typing import NamedTuple
 
-from fmus.fmi.units import BASE_UNITS
+from fmus.fmi.units import BASE_UNITS, DEGREE, KPH, STANDARD_GRAVITY
 from orchestrator.errors import unknown
 
 
@@ -16,7 +16,6 @@ class Unit(NamedTuple):
     offset: float = 0.0
 
 
-_DEGREE = math.pi / 180
 _MULTIPLES = {
     "1": {"-": 1.0, "none": 1.0, "%": 0.01, "percent": 0.01},
     "s": {"ms": 0.001, "min": 60.0},
@@ -24,12 +23,15 @@ _MULTIPLES = {
     "1/m": {"m-1": 1.0, "1/km": 0.001},
     "m/s": {
         **dict.fromkeys(["mps", "m.s-1"], 1.0),
-        **dict.fromkeys(["km/h", "km/hr", "kph", "kmph", "kmh"], 1 / 3.6),
+        **dict.fromkeys(["km/h", "km/hr", "kph", "kmph", "kmh"], KPH),
         **{"cm/s": 0.01, "mph": 0.44704, "ft/s": 0.3048},
     },
-    "m/s2": {"m/s/s": 1.0, "mps2": 1.0, "m.s-2": 1.0, "g": 9.80665, "gn": 9.80665, "ft/s2": 0.3048},
-    "rad": {"deg": _DEGREE, "degree": _DEGREE, "degrees": _DEGREE, "°": _DEGREE, "mrad": 0.001},
-    "rad/s": {"rad.s-1": 1.0, "deg/s": _DEGREE, "°/s": _DEGREE, "rpm": math.tau / 60},
+    "m/s2": {
+        **dict.fromkeys(["m/s/s", "mps2", "m.s-2"], 1.0),
+        **{"g": STANDARD_GRAVITY, "gn": STANDARD_GRAVITY, "ft/s2": 0.3048},
+    },
+    "rad": {"deg": DEGREE, "degree": DEGREE, "degrees": DEGREE, "°": DEGREE, "mrad": 0.001},
+    "rad/s": {"rad.s-1": 1.0, "deg/s": DEGREE, "°/s": DEGREE, "rpm": math.tau / 60},
     "N": {"kN": 1000.0},
     "W": {"kW": 1000.0},
 }

@@ -1,5 +1,6 @@
 """Speed assistance (SAS): shows the limit from signs, and warns above it."""
 
+from ..fmi.units import KPH
 from ..fmi.variables import Block, parameter
 from ..signals.objects import ObjectType
 from ..signals.sensor import SensorSignals
@@ -7,7 +8,6 @@ from .motion import Motion
 
 SIGN = ObjectType.SIGN.value
 LOWEST_LIMIT = 5  # km/h; smaller messages are the states of lights
-KPH = 1 / 3.6
 
 
 class SpeedAssist(Block):

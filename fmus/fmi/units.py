@@ -1,5 +1,12 @@
-"""The units that variables may carry, as exponents of FMI's base units."""
+"""Units: the size in SI of a few others, and those that variables may carry."""
 
+import math
+
+KPH = 1 / 3.6
+DEGREE = math.pi / 180
+STANDARD_GRAVITY = 9.80665  # the unit g
+
+# As exponents of FMI's base units.
 BASE_UNITS: dict[str, dict[str, int]] = {
     "1": {},
     "s": {"s": 1},

@@ -1,12 +1,11 @@
 """The figures that the rules use. The defaults are those of the shipped C-NCAP 2021 protocol."""
 
-import math
 from enum import IntEnum
 
+from ..fmi.units import DEGREE
+from ..fmi.units import KPH as KPH
 from ..fmi.variables import Block, parameter
 
-KPH = 1 / 3.6
-DEGREE = math.pi / 180
 NONE = -1.0  # a time, distance or speed that did not happen or is not set
 
 

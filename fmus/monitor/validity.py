@@ -7,7 +7,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .figures import DEGREE, KPH
+from ..fmi.units import DEGREE, KPH
 from .filtering import Signal, filtered
 from .history import History, between
 from .scores import ROUNDING, at_most

@@ -2,10 +2,9 @@
 
 from enum import IntEnum
 
+from ..fmi.units import STANDARD_GRAVITY
 from ..fmi.variables import Block, Variable, group, input_, output, parameter
 from ..signals.objects import ObjectSignals, ObjectType
-
-G = 9.80665
 
 
 class DrivenBy(IntEnum):
@@ -40,8 +39,8 @@ class SpeedTarget(Block):
 class AccelerationMode(Block):
     enabled = parameter(False, "1", "The speed is a state, which follows the speed target")
     gain = parameter(2.0, "1/s", "Acceleration per speed error", 0.001, 1e3)
-    brake_limit = parameter(0.3 * G, "m/s2", "Hardest braking", 0.001, 1e3)
-    drive_limit = parameter(0.2 * G, "m/s2", "Hardest speeding up", 0.001, 1e3)
+    brake_limit = parameter(0.3 * STANDARD_GRAVITY, "m/s2", "Hardest braking", 0.001, 1e3)
+    drive_limit = parameter(0.2 * STANDARD_GRAVITY, "m/s2", "Hardest speeding up", 0.001, 1e3)
 
 
 class Recycling(Block):
@@ -76,7 +75,9 @@ class MovingObject(ObjectSignals):
     sidestep_hold = parameter(-1.0, "s", "Time before it steps back; below 0 it stays", -1e6, 1e6)
     speed_target = group(SpeedTarget)
     acceleration_mode = group(AccelerationMode)
-    brake_lights_from = parameter(0.05 * G, "m/s2", "Braking that turns the brake lights on", 0.001, 1e3)
+    brake_lights_from = parameter(
+        0.05 * STANDARD_GRAVITY, "m/s2", "Braking that turns the brake lights on", 0.001, 1e3
+    )
     recycle = group(Recycling)
     start_message = parameter(0, "1", "Message at the start", -1e9, 1e9)
     events = parameter("", "1", "Its events, as JSON; empty for none")

@@ -1,12 +1,12 @@
 """A protocol's figures that go straight to the parameters of the monitor and the driving robot."""
 
-import math
 from collections.abc import Iterator
 from functools import cache
 from typing import Annotated, Any
 
 from pydantic import PlainValidator
 
+from fmus.fmi.units import DEGREE, KPH
 from fmus.fmi.variables import Capacity, Value, Variable
 from orchestrator.building.components import DRIVER, MONITOR, Component
 from orchestrator.errors import unknown
@@ -14,10 +14,8 @@ from orchestrator.files import Section
 from orchestrator.protocol.figures import Figure, split_mark
 from orchestrator.values import checked
 
-KPH = 1 / 3.6
-
 # A speed or an angle is written in the regulation's unit, which its key names.
-WRITTEN_UNITS = {"m/s": ("_kph", KPH), "rad": ("_deg", math.pi / 180), "rad/s": ("_deg", math.pi / 180)}
+WRITTEN_UNITS = {"m/s": ("_kph", KPH), "rad": ("_deg", DEGREE), "rad/s": ("_deg", DEGREE)}
 
 SET_BY_TESTS = ("rule", "duration", "collision.run_up", "lane.lateral_speed", "departure", "ego", "objects")
 

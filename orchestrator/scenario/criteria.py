@@ -4,8 +4,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from fmus.fmi.units import KPH
 from fmus.fmi.variables import Value
-from fmus.monitor.figures import KPH, CollisionFigures, Expectation
+from fmus.monitor.figures import CollisionFigures, Expectation
 from orchestrator.files import AnyCase, Section
 
 Expected = Annotated[Literal["allowed", "forbidden", "expected"], AnyCase]

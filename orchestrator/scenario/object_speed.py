@@ -4,8 +4,8 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
+from fmus.fmi.units import KPH, STANDARD_GRAVITY
 from fmus.fmi.variables import Value
-from fmus.objects.variables import G
 from orchestrator.files import Section
 from orchestrator.scenario.tables import GridField, TableField
 
@@ -32,8 +32,8 @@ class SpeedTargetSpec(Section):
 
     def parameters(self) -> dict[str, Value]:
         return {
-            "speed_target.by_station": self.by_station_kph.text(1 / 3.6) if self.by_station_kph else "",
-            "speed_target.by_time": self.by_time_kph.text(1 / 3.6) if self.by_time_kph else "",
+            "speed_target.by_station": self.by_station_kph.text(KPH) if self.by_station_kph else "",
+            "speed_target.by_time": self.by_time_kph.text(KPH) if self.by_time_kph else "",
             "speed_target.gain": self.gain,
             "speed_target.offset": self.offset_kph / 3.6,
             "speed_target.negate": self.negate,
@@ -45,9 +45,9 @@ class AccelerationModeSpec(Section):
 
     gain: float = Field(2.0, ge=0.001, le=1e3)
     """Acceleration per speed error, 1/s."""
-    brake_limit: float = Field(0.3 * G, ge=0.001, le=1e3)
+    brake_limit: float = Field(0.3 * STANDARD_GRAVITY, ge=0.001, le=1e3)
     """The hardest braking, m/s²."""
-    drive_limit: float = Field(0.2 * G, ge=0.001, le=1e3)
+    drive_limit: float = Field(0.2 * STANDARD_GRAVITY, ge=0.001, le=1e3)
     """The hardest speeding up, m/s²."""
 
     def parameters(self) -> dict[str, Value]:

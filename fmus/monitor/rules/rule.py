@@ -5,8 +5,9 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
+from ...fmi.units import KPH
 from ...signals.objects import ObjectSignals
-from ..figures import KPH, NONE
+from ..figures import NONE
 from ..surroundings import Surroundings
 from ..validity import Validity
 from ..variables import EndReason, MonitorVariables, RuleName

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 
+from ...fmi.units import KPH
 from .. import scores
-from ..figures import KPH, NONE
+from ..figures import NONE
 from ..surroundings import Surroundings
 from ..validity import Validity
 from ..variables import EndReason, MonitorVariables

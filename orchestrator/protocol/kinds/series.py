@@ -8,12 +8,13 @@ from typing import Annotated, Any, ClassVar, Generic, Literal, Self, TypeVar
 
 from pydantic import Field, field_validator, model_validator
 
+from fmus.fmi.units import KPH
 from fmus.fmi.variables import Value
 from orchestrator.building.components import MONITOR
 from orchestrator.errors import unknown
 from orchestrator.files import AnyCase, Section
 from orchestrator.protocol.figures import Figure, Marked, Number, Positive, Share
-from orchestrator.protocol.settings import KPH, Settings, default_of
+from orchestrator.protocol.settings import Settings, default_of
 from orchestrator.scenario.targets import load_target
 from orchestrator.vehicle import Vehicle
 
