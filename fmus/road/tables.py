@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import math
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -94,18 +93,6 @@ class Table:
         if index < 0:
             return self.values[0], 0.0
         return value_and_slope(self._cubics[index], x - self.knots[index])
-
-    def second_derivative(self, x: float) -> float:
-        index = bisect_right(self.knots, x) - 1
-        if index < 0:
-            return 0.0
-        _, _, square, cube = self._cubics[index]
-        return 2 * square + 6 * cube * (x - self.knots[index])
-
-    def next_knot(self, x: float) -> float:
-        """The first point after `x`, or infinity."""
-        index = bisect_right(self.knots, x)
-        return self.knots[index] if index < len(self.knots) else math.inf
 
 
 class Grid:

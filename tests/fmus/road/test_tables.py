@@ -1,4 +1,3 @@
-import math
 from itertools import accumulate
 
 import numpy as np
@@ -30,10 +29,6 @@ def test_a_table_keeps_its_end_values(kind):
     assert Table([[3.0, 7.0]], kind).at(4.0) == (7.0, 0.0)
 
 
-def test_the_next_knot_is_strictly_after():
-    assert [Table(POINTS).next_knot(x) for x in (-1.0, 2.0, 6.0)] == [0.0, 6.0, math.inf]
-
-
 @given(
     st.lists(st.tuples(st.floats(0.1, 50), st.floats(-10, 10)), min_size=2, max_size=12), st.floats(0, 0.999)
 )
@@ -42,8 +37,8 @@ def test_a_spline_table_agrees_with_scipy(spans, share):
     x = knots[0] + share * (knots[-1] - knots[0])
     table = Table(list(zip(knots, values, strict=True)), "spline")
     curve = CubicSpline(knots, values, bc_type="natural")
-    expected = [float(curve(x, order)) for order in range(3)]
-    assert (*table.at(x), table.second_derivative(x)) == pytest.approx(expected, abs=1e-7)
+    expected = [float(curve(x, order)) for order in range(2)]
+    assert table.at(x) == pytest.approx(expected, abs=1e-7)
 
 
 @given(st.floats(0.0, 39.9), st.floats(-4.0, 4.9))
