@@ -58,12 +58,13 @@ def start_values_section(values: Mapping[str, Value]) -> str:
     if not values:
         return ""
     # An indented block, in which users' text stays text.
-    shown = {name: json.dumps(value, ensure_ascii=False) for name, value in values.items()}
-    lines = "".join(
-        f"    {name} = {text[:MAX_VALUE_SHOWN]}{'…' * (len(text) > MAX_VALUE_SHOWN)}\n"
-        for name, text in shown.items()
-    )
+    lines = "".join(f"    {name} = {_shortened(value)}\n" for name, value in values.items())
     return f"\n## Values built into this copy\n\nThey take the place of the defaults above.\n\n{lines}"
+
+
+def _shortened(value: Value) -> str:
+    text = json.dumps(value, ensure_ascii=False)
+    return text if len(text) <= MAX_VALUE_SHOWN else f"{text[:MAX_VALUE_SHOWN]}…"
 
 
 def as_html(title: str, markdown: str) -> str:

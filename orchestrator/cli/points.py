@@ -45,7 +45,7 @@ def _tree(totals: Totals) -> Table:
 
     for item in totals.items:
         only = item.scenarios[0] if len(item.scenarios) == 1 else None
-        notes = ["optional"] * item.optional + (_notes(only) if only else [])
+        notes = (["optional"] if item.optional else []) + (_notes(only) if only else [])
         add(item.title, item, only.marks if only else item.marks, ", ".join(notes), "bold")
         for scenario in () if only else item.scenarios:
             add(f"  {scenario.title}", scenario, scenario.marks, ", ".join(_notes(scenario)))
@@ -61,7 +61,7 @@ def _tree(totals: Totals) -> Table:
 def _notes(scenario: ScenarioPoints) -> list[str]:
     counts: Counter[str] = Counter(run.state for run in scenario.runs)
     notes = [f"{counts[state]} {words}" for state, words in STATES.items() if counts[state]]
-    return ["all or nothing"] * scenario.all_or_nothing + notes
+    return ["all or nothing", *notes] if scenario.all_or_nothing else notes
 
 
 def _stops(totals: Totals) -> Iterator[str]:

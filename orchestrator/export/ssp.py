@@ -63,8 +63,9 @@ def write_ssp(plan: Plan, name: str, target: Path, full_ssp: bool = False) -> No
 
 def _refuse(reasons: list[str], advice: str) -> None:
     if reasons:
-        more = [f"and {len(reasons) - MAX_REASONS_SHOWN} more"] * (len(reasons) > MAX_REASONS_SHOWN)
-        listed = "".join(f"\n  {reason}" for reason in reasons[:MAX_REASONS_SHOWN] + more)
+        listed = "".join(f"\n  {reason}" for reason in reasons[:MAX_REASONS_SHOWN])
+        if len(reasons) > MAX_REASONS_SHOWN:
+            listed += f"\n  and {len(reasons) - MAX_REASONS_SHOWN} more"
         raise InputError(f"this test cannot be exported as it is:{listed}\n{advice}")
 
 

@@ -110,7 +110,8 @@ def write_fmus(plan: Plan, folder: Path) -> list[Path]:
             partial.write_bytes(fmu)
     table = io.StringIO()
     rows = [
-        (c.start.instance, c.start.variable, c.end.instance, c.end.variable) for c in connections(plan.layout)
+        (wire.start.instance, wire.start.variable, wire.end.instance, wire.end.variable)
+        for wire in connections(plan.layout)
     ]
     csv.writer(table, lineterminator="\n").writerows([("from", "output", "to", "input"), *rows])
     write_text(folder / WIRES_FILE, table.getvalue())

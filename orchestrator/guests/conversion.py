@@ -1,5 +1,7 @@
 """Works out how a value changes between a guest's variable and the bench's: its type and its unit."""
 
+from collections.abc import Iterator
+
 from fmus.fmi.variables import Variable
 from orchestrator.guests.guest import Link
 from orchestrator.guests.map_file import Tie
@@ -30,11 +32,10 @@ def link_for(archive: Archive, tie: Tie, own: Variable, bench: Variable, signal:
             changes.append(f"{own_unit} to {bench.unit}" if is_output else f"{bench.unit} to {own_unit}")
     elif bench.unit not in NO_UNIT:
         changes.append(f"no unit stated: taken as {bench.unit}")
-    changes += [f"{source.kind} to {target.kind}"] * (source.kind != target.kind)
-    changes += [f"times {tie.gain:g}"] * (tie.gain != 1) + [f"plus {tie.offset:g}"] * (tie.offset != 0)
-    if tie.when_empty is not None:
-        changes.append(f"{tie.when_empty:g} when empty")
-    elif ".det[" in signal and own.causality == "input" and bench.start:
+    if source.kind != target.kind:
+        changes.append(f"{source.kind} to {target.kind}")
+    changes += _asked_changes(tie)
+    if tie.when_empty is None and ".det[" in signal and own.causality == "input" and bench.start:
         changes.append(f"{bench.start:g} {bench.unit} when empty")
     return Link(
         variable=own.name,
@@ -47,6 +48,15 @@ def link_for(archive: Archive, tie: Tie, own: Variable, bench: Variable, signal:
         must_be_exact=must_be_exact,
         change=", ".join(changes),
     )
+
+
+def _asked_changes(tie: Tie) -> Iterator[str]:
+    if tie.gain != 1:
+        yield f"times {tie.gain:g}"
+    if tie.offset != 0:
+        yield f"plus {tie.offset:g}"
+    if tie.when_empty is not None:
+        yield f"{tie.when_empty:g} when empty"
 
 
 def _check_types(tie: Tie, source: Variable, target: Variable, is_output: bool) -> bool:

@@ -169,10 +169,8 @@ class Linker:
         return link_for(self._archive, tie, self._own(tie.source, "output"), target, signal)
 
     def _fixed_step(self) -> float | None:
-        offers, experiment = (
-            self._archive.description.coSimulation,
-            self._archive.description.defaultExperiment,
-        )
+        offers = self._archive.description.coSimulation
+        experiment = self._archive.description.defaultExperiment
         step = offers.fixedInternalStepSize
         if not step and experiment and not offers.canHandleVariableCommunicationStepSize:
             step = experiment.stepSize

@@ -134,11 +134,14 @@ def _scenario(
     stops = _stops(item, tests, results)
     states = [_state(results.get(test.id), test.id in stops) for test in tests]
     own_scores = [results[test.id].score if test.id in results else None for test in tests]
-    scores = [(score or 0.0) * (state == "counted") for score, state in zip(own_scores, states, strict=True)]
+    scores = [
+        (score or 0.0) if state == "counted" else 0.0 for score, state in zip(own_scores, states, strict=True)
+    ]
     all_or_nothing = bool(series.all_or_nothing and series.all_or_nothing.value)
     if all_or_nothing:
         scores = [min(scores)] * len(scores)
     most, weights = series.points.value, fsum(test.weight for test in tests)
+    mean_score = fsum(test.weight * score for test, score in zip(tests, scores, strict=True)) / weights
     runs = [
         RunPoints(
             id=test.id,
@@ -157,8 +160,7 @@ def _scenario(
     return ScenarioPoints(
         name=name,
         title=series.title,
-        points=most
-        * (fsum(test.weight * score for test, score in zip(tests, scores, strict=True)) / weights),
+        points=most * mean_score,
         max_points=most,
         all_or_nothing=all_or_nothing,
         marks=_marks(series),

@@ -51,7 +51,9 @@ class AccelerationModeSpec(Section):
     """The hardest speeding up, m/s²."""
 
     def parameters(self) -> dict[str, Value]:
-        return {f"acceleration_mode.{key}": value for key, value in [("enabled", True), *self]}
+        return {"acceleration_mode.enabled": True} | {
+            f"acceleration_mode.{key}": value for key, value in self
+        }
 
 
 class RecycleSpec(Section):
@@ -63,4 +65,4 @@ class RecycleSpec(Section):
     """The limit behind the ego."""
 
     def parameters(self) -> dict[str, Value]:
-        return {f"recycle.{key}": value for key, value in [("enabled", True), *self]}
+        return {"recycle.enabled": True} | {f"recycle.{key}": value for key, value in self}
