@@ -132,6 +132,15 @@ def replacing(path: Path) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
+def write_new_text(path: Path, text: str) -> None:
+    """For a file that its user goes on to edit."""
+    if path.exists():
+        raise InputError(
+            f"{path}: it is already there, and is left as it is; delete it or choose another name"
+        )
+    write_text(path, text)
+
+
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as partial:
         partial.write_text(text, encoding="utf-8", newline="")

@@ -17,7 +17,7 @@ from orchestrator.errors import InputError, unknown
 from orchestrator.guests.python_controller import as_fmu
 from orchestrator.master.archive import open_fmu
 from orchestrator.master.loading import instantiate
-from orchestrator.values import checked
+from orchestrator.values import checked_by_name
 
 Values = Mapping[str, Value]
 
@@ -64,14 +64,10 @@ class FmuUnderTest:
         return self._variables[name]
 
     def _checked(self, values: Values) -> dict[str, Value]:
-        typed = {}
-        for name, value in values.items():
-            variable = self._variable(name)
-            try:
-                typed[name] = checked(variable, value)
-            except ValueError as error:
-                raise InputError(f"{name} {error}") from None
-        return typed
+        try:
+            return checked_by_name("variable", self._variables, values)
+        except ValueError as error:
+            raise InputError(str(error)) from None
 
     def __getitem__(self, name: str) -> Any:
         return self._instance.get([self._variable(name).name])[name]

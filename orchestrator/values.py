@@ -1,5 +1,7 @@
 """Checks a value that a user gave for a variable."""
 
+from collections.abc import Mapping
+
 from fmus.fmi.variables import Value, Variable
 from orchestrator.errors import unknown
 
@@ -15,6 +17,21 @@ def checked(variable: Variable, value: object) -> Value:
     typed = _typed(variable, value)
     if fault := variable.fault(typed):
         raise ValueError(fault)
+    return typed
+
+
+def checked_by_name(
+    what: str, variables: Mapping[str, Variable], given: Mapping[str, object]
+) -> dict[str, Value]:
+    """Each value in its variable's own type. A ValueError names the variable, or the unknown `what`."""
+    typed = {}
+    for name, value in given.items():
+        if name not in variables:
+            raise ValueError(unknown(what, name, variables))
+        try:
+            typed[name] = checked(variables[name], value)
+        except ValueError as error:
+            raise ValueError(f"{name} {error}") from None
     return typed
 
 

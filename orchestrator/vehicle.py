@@ -9,10 +9,10 @@ from pydantic import Field, field_validator
 
 from fmus.ego.parameters import EgoParameters
 from fmus.fmi.variables import Capacity, Value, variables_of
-from orchestrator.errors import InputError, unknown
+from orchestrator.errors import InputError
 from orchestrator.files import Format, Section, find_shipped, load
 from orchestrator.scenario.sensors import Sensors, SensorSpec
-from orchestrator.values import checked
+from orchestrator.values import checked_by_name
 
 DEFAULT_VEHICLE = "fit"
 SCENARIO_PARAMETERS = ("start_x", "start_y", "start_yaw", "start_speed", "grade", "surface")
@@ -26,16 +26,10 @@ DEFAULTS = {name: variable.start for name, variable in VARIABLES.items()}
 
 def _changed(parameters: Mapping[str, Value], changes: Mapping[str, object]) -> dict[str, Value]:
     """The parameters with these changes, each checked alone and then all together."""
-    merged = dict(parameters)
-    for name, value in changes.items():
+    for name in changes:
         if name in SCENARIO_PARAMETERS:
             raise ValueError(f"{name} belongs to a scenario, not to a vehicle")
-        if name not in VARIABLES:
-            raise ValueError(unknown("parameter", name, VARIABLES))
-        try:
-            merged[name] = checked(VARIABLES[name], value)
-        except ValueError as error:
-            raise ValueError(f"{name} {error}") from None
+    merged = {**parameters, **checked_by_name("parameter", VARIABLES, changes)}
     car = EgoParameters()
     vars(car).update(merged)
     car.check()

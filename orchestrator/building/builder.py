@@ -18,8 +18,8 @@ from orchestrator.building.components import COMPONENTS, Component
 from orchestrator.building.loader import current_loader, with_loader
 from orchestrator.building.pages import as_html, page_text, start_values_section
 from orchestrator.cache import cache_folder
-from orchestrator.errors import FmuError, InputError, unknown
-from orchestrator.values import checked
+from orchestrator.errors import FmuError, InputError
+from orchestrator.values import checked_by_name
 
 SOURCES = Path(fmus.__file__).parent
 
@@ -96,14 +96,10 @@ def _changed_values(
 ) -> dict[str, Value]:
     """The values that differ from the defaults, each checked and in its variable's own type."""
     settable = {v.name: v for v in component.variables(capacity) if v.causality != "output"}
-    typed = {}
-    for name, value in start_values.items():
-        if name not in settable:
-            raise InputError(f"{component.name}: {unknown('parameter', name, settable)}")
-        try:
-            typed[name] = checked(settable[name], value)
-        except ValueError as error:
-            raise InputError(f"{component.name}: {name} {error}") from None
+    try:
+        typed = checked_by_name("parameter", settable, start_values)
+    except ValueError as error:
+        raise InputError(f"{component.name}: {error}") from None
     return {name: typed[name] for name in settable if name in typed and typed[name] != settable[name].start}
 
 

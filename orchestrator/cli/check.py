@@ -22,7 +22,7 @@ def check(
 ) -> None:
     """Say what will be wired and what is missing, and try the FMU. This runs its code."""
     from orchestrator.batch.batch import workers_for
-    from orchestrator.files import write_text
+    from orchestrator.files import write_new_text
     from orchestrator.guests.bench import Bench
     from orchestrator.guests.findings import findings
     from orchestrator.guests.linking import link_guests
@@ -42,9 +42,7 @@ def check(
     archive = open_fmu(as_fmu(file))
     bench = Bench(load_vehicle(DEFAULT_VEHICLE).sensors, {instance: archive})
     if write_map:
-        if write_map.exists():
-            raise InputError(f"{write_map}: it is already there, and is left as it is; choose another name")
-        write_text(write_map, starting_map(archive, instance, bench))
+        write_new_text(write_map, starting_map(archive, instance, bench))
         print(f"Wrote a starting map to {write_map}. Edit it, then check again with --map.\n")
     (guest,) = link_guests({instance: file}, {instance: map_file} if map_file else {}, bench.sensors)
     print(*findings(guest, archive, bench), "", sep="\n", flush=True)

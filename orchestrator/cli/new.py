@@ -11,13 +11,11 @@ from orchestrator.errors import InputError
 
 def new(file: Annotated[Path, Argument(metavar="FILE.py", help="The file to write.")]) -> None:
     """Write a controller in Python, a working AEB, to make your own."""
-    from orchestrator.files import write_text
+    from orchestrator.files import write_new_text
     from orchestrator.guests.python_controller import TEMPLATE, is_python
 
     if not is_python(file):
         raise InputError(f"{file}: the name must end in .py")
-    if file.exists():
-        raise InputError(f"{file}: it is already there, and is left as it is; choose another name")
-    write_text(file, TEMPLATE.read_text(encoding="utf-8"))
+    write_new_text(file, TEMPLATE.read_text(encoding="utf-8"))
     print(f"Wrote {file}. Run it with:")
     print(shlex.join(["ncapsim", "run", "cncap2021/ccr", "--controller", str(file), "--out", "out"]))

@@ -8,7 +8,6 @@ from typer import Option
 
 from orchestrator.cli import options
 from orchestrator.defaults import DEFAULT_STEP
-from orchestrator.errors import InputError
 
 OutFile = Annotated[Path | None, Option("--out", metavar="FILE", help="File to write. [default: print it]")]
 
@@ -22,7 +21,7 @@ def write_scenario(
     """Write one test or shipped example as a scenario file, to edit and run."""
     from orchestrator.batch.planner import Planner
     from orchestrator.batch.selection import ScenarioFile
-    from orchestrator.files import read_text
+    from orchestrator.files import read_text, write_new_text
     from orchestrator.scenario.writing import scenario_text
 
     planner = Planner(options.make_request(source, only, None, vehicle, DEFAULT_STEP))
@@ -32,21 +31,18 @@ def write_scenario(
     else:
         chosen = str(Path(vehicle).absolute()) if vehicle and Path(vehicle).is_file() else vehicle
         text = scenario_text(planner.scenario(case).model_copy(update={"vehicle": chosen}))
-    if out and out.exists():
-        raise InputError(f"{out}: the file exists, and may hold your edits; delete it or choose another name")
-    _deliver(text, out)
+    if out:
+        write_new_text(out, text)
+    else:
+        print(text, end="")
 
 
 def write_schema(out: OutFile = None) -> None:
     """Write the JSON Schema of scenario files, for editors."""
+    from orchestrator.files import write_text
     from orchestrator.scenario.writing import scenario_schema
 
-    _deliver(json.dumps(scenario_schema(), indent=1, ensure_ascii=False) + "\n", out)
-
-
-def _deliver(text: str, out: Path | None) -> None:
-    from orchestrator.files import write_text
-
+    text = json.dumps(scenario_schema(), indent=1, ensure_ascii=False) + "\n"
     if out:
         write_text(out, text)
     else:

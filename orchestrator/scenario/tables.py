@@ -6,12 +6,13 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, StrictFloat, model_validator
 
 from fmus.road.tables import MAX_VALUES, Grid, Table
+from orchestrator.faults import shown
 from orchestrator.files import AnyCase, Section
 
 
 def _long_form(table: Any) -> Any:
     if isinstance(table, str):
-        raise ValueError(f"give a number or a table, not the text {table[:80]!r}")
+        raise ValueError(f"give a number or a table, not {shown(table)}")
     if isinstance(table, int | float):
         return {"points": [[0.0, table]]}
     return {"points": table} if isinstance(table, list | tuple) else table
