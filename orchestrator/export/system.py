@@ -109,10 +109,9 @@ def write_fmus(plan: Plan, folder: Path) -> list[Path]:
         with replacing(target) as partial:
             partial.write_bytes(fmu)
     table = io.StringIO()
-    rows = [
-        (wire.start.instance, wire.start.variable, wire.end.instance, wire.end.variable)
-        for wire in connections(plan.layout)
-    ]
-    csv.writer(table, lineterminator="\n").writerows([("from", "output", "to", "input"), *rows])
+    writer = csv.writer(table, lineterminator="\n")
+    writer.writerow(("from", "output", "to", "input"))
+    for wire in connections(plan.layout):
+        writer.writerow((wire.start.instance, wire.start.variable, wire.end.instance, wire.end.variable))
     write_text(folder / WIRES_FILE, table.getvalue())
     return [*built, folder / WIRES_FILE]
