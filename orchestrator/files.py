@@ -34,6 +34,13 @@ Format = Annotated[int, AfterValidator(_known_format)]
 AnyCase = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
 
 
+def kind_in_lower_case(table: Any) -> Any:
+    """The same for the `kind` that chooses among several Sections."""
+    if isinstance(table, dict) and isinstance(table.get("kind"), str):
+        return table | {"kind": table["kind"].strip().lower()}
+    return table
+
+
 class Section(BaseModel):
     """A table in a user's file. Unknown keys, NaN and infinity are errors."""
 

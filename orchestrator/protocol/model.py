@@ -5,7 +5,7 @@ from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from orchestrator.files import Format, Section
+from orchestrator.files import Format, Section, kind_in_lower_case
 from orchestrator.protocol.figures import Marked, NonNegative, Positive
 from orchestrator.protocol.kinds.blind_spot import BlindSpot
 from orchestrator.protocol.kinds.collisions import Ahead, CarToCar, Crossing
@@ -16,7 +16,6 @@ from orchestrator.protocol.kinds.written import Written
 from orchestrator.protocol.rating import Rating
 from orchestrator.protocol.settings import Settings
 from orchestrator.protocol.stops import StopRule
-from orchestrator.scenario.road import kind_in_lower_case
 
 AnySeries = Annotated[
     CarToCar | Ahead | Crossing | LaneDeparture | SpeedSign | BlindSpot | Written,

@@ -12,7 +12,8 @@ from fmus.fmi.variables import Value
 from fmus.road.tables import Table
 from orchestrator.files import Section
 from orchestrator.scenario.events import EventSpec, events_parameter
-from orchestrator.scenario.road import Coordinate, RoadSpec, check_offsets
+from orchestrator.scenario.paths import Coordinate
+from orchestrator.scenario.road import RoadSpec, check_offsets
 from orchestrator.scenario.tables import TableField
 
 MAX_SPEED_KPH = 252

@@ -17,7 +17,8 @@ from orchestrator.files import Format, Section
 from orchestrator.scenario.criteria import Criteria
 from orchestrator.scenario.ego import EgoSpec
 from orchestrator.scenario.objects import ObjectSpec
-from orchestrator.scenario.road import LaneSpec, PathSpec, RoadSpec, SurfaceSpec
+from orchestrator.scenario.paths import PathSpec
+from orchestrator.scenario.road import LaneSpec, RoadSpec, SurfaceSpec
 from orchestrator.scenario.sensors import Sensors
 
 MAX_DURATION = 3600.0

@@ -10,8 +10,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from fmus.fmi.variables import Value
 from fmus.geometry.outline import MAX_POINTS, Point
 from fmus.signals.objects import Shape
-from orchestrator.files import Section
-from orchestrator.scenario.road import kind_in_lower_case
+from orchestrator.files import Section, kind_in_lower_case
 
 Size = Annotated[float, Field(strict=True, ge=0.001, le=1e4)]
 Coordinate = Annotated[float, Field(strict=True, ge=-1e4, le=1e4)]

@@ -8,7 +8,8 @@ import pytest
 from fmus.fmi.variables import Capacity
 from orchestrator.building.components import DRIVER
 from orchestrator.scenario.ego import EgoSpec
-from orchestrator.scenario.road import PathSpec, RoadSpec, SurfaceSpec
+from orchestrator.scenario.paths import PathSpec
+from orchestrator.scenario.road import RoadSpec, SurfaceSpec
 from orchestrator.testing import FmuUnderTest
 
 DRIVER_VARIABLES = {variable.name for variable in DRIVER.variables(Capacity())}

@@ -4,7 +4,8 @@ import pytest
 from pytest import approx
 
 from fmus.monitor.variables import EndReason
-from orchestrator.scenario.road import PathSpec, RoadSpec
+from orchestrator.scenario.paths import PathSpec
+from orchestrator.scenario.road import RoadSpec
 from tests.fmus.monitor.runs import DEGREE, KPH, driving, during, play, requests
 
 SPEED = 80 * KPH

@@ -3,7 +3,8 @@
 import math
 
 from orchestrator.scenario.objects import ObjectSpec
-from orchestrator.scenario.road import PathSpec, RoadSpec, SurfaceSpec
+from orchestrator.scenario.paths import PathSpec
+from orchestrator.scenario.road import RoadSpec, SurfaceSpec
 from orchestrator.testing import FmuUnderTest
 
 RADIUS = 50.0

@@ -10,7 +10,8 @@ from fmus.road.road import Road
 from orchestrator.errors import InputError
 from orchestrator.files import validated
 from orchestrator.scenario.ego import EgoSpec
-from orchestrator.scenario.road import LaneSpec, PathSpec, RoadSpec, SurfaceSpec
+from orchestrator.scenario.paths import PathSpec
+from orchestrator.scenario.road import LaneSpec, RoadSpec, SurfaceSpec
 from orchestrator.scenario.tables import GridSpec
 
 QUARTER = 'segments = [{ kind = "arc", radius = 10, angle_deg = 90 }]'
