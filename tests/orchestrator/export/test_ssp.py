@@ -34,18 +34,9 @@ near = 15.0
 
 
 def export(kind, source, only, out, *options):
+    chosen = ["--only", only] if only else []
     with pytest.raises(SystemExit) as end:
-        main(
-            [
-                "export",
-                kind,
-                source,
-                *(["--only", only] if only else []),
-                "--out",
-                str(out),
-                *map(str, options),
-            ]
-        )
+        main(["export", kind, source, *chosen, "--out", str(out), *map(str, options)])
     return end.value.code
 
 

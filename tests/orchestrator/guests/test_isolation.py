@@ -2,7 +2,6 @@ import os
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
@@ -10,6 +9,7 @@ import pytest
 import ncapsim
 from tests.command import ncapsim_command
 from tests.orchestrator.guests.foreign import CCRS_40, FAULTS, MAP, ROOT, foreign_files, pack
+from tests.waiting import wait_until
 
 FINE = "ccrm-aeb-30-100"  # after the run that fails, and too slow for the FMU to misbehave
 
@@ -59,13 +59,6 @@ def is_running(process_id):
         return False
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-
-
 STUCK = """
 import os, pathlib
 
@@ -94,10 +87,10 @@ def test_no_worker_outlives_the_command(tmp_path, ending):
         ),  # a shell's background jobs ignore it
     ) as parent:
         try:
-            wait_until(lambda: len(list(workers.iterdir())) == 2)
+            wait_until(lambda: len(list(workers.iterdir())) == 2, "both workers")
             assert all(is_running(worker.name) for worker in workers.iterdir())
         finally:
             os.kill(parent.pid, ending)
         assert b"Traceback" not in parent.communicate(timeout=60)[1]
     assert parent.returncode != 0
-    wait_until(lambda: not any(is_running(worker.name) for worker in workers.iterdir()))
+    wait_until(lambda: not any(is_running(worker.name) for worker in workers.iterdir()), "the workers to end")

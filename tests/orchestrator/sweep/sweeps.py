@@ -1,7 +1,6 @@
 """Small sweeps to test with."""
 
 import csv
-import time
 import tomllib
 
 import psutil
@@ -44,13 +43,6 @@ def rows_of(folder, name="runs.csv"):
 def design_of(text, tests=("a",)):
     sweep = sweep_of(tomllib.loads(f'suite = "x"\n{text}'), "sweep.toml")
     return Design(sweep=sweep, tests=[SweptTest(id=name) for name in tests])
-
-
-def wait_until(condition, what):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline, f"waited in vain for {what}"
-        time.sleep(0.02)
 
 
 def lines_in(folder):

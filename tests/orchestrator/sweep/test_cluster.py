@@ -19,7 +19,8 @@ from orchestrator.sweep import cluster
 from orchestrator.sweep.file import Overrides
 from orchestrator.sweep.preparation import Prepared
 from tests.command import ncapsim_command
-from tests.orchestrator.sweep.sweeps import is_gone, lines_in, rows_of, wait_until, write_sweep
+from tests.orchestrator.sweep.sweeps import is_gone, lines_in, rows_of, write_sweep
+from tests.waiting import wait_until
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 

@@ -16,7 +16,8 @@ from orchestrator.sweep.file import Overrides
 from orchestrator.sweep.preparation import Prepared
 from orchestrator.sweep.sweep import run_sweep
 from tests.command import ncapsim_command
-from tests.orchestrator.sweep.sweeps import DRAWN, SCENARIO, is_gone, lines_in, wait_until, write_sweep
+from tests.orchestrator.sweep.sweeps import DRAWN, SCENARIO, is_gone, lines_in, write_sweep
+from tests.waiting import wait_until
 
 
 @pytest.fixture
