@@ -1,7 +1,6 @@
 """The functions behind the public API. The commands do the same."""
 
 import os
-import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,7 +14,7 @@ from orchestrator.building.builder import build_fmu
 from orchestrator.building.components import COMPONENTS
 from orchestrator.defaults import DEFAULT_STEP, DEFAULT_TIMEOUT
 from orchestrator.errors import InputError
-from orchestrator.files import replacing
+from orchestrator.files import copy_into
 from orchestrator.report.report import ReportOptions
 from orchestrator.results.folder import Results
 
@@ -100,10 +99,5 @@ def build(out: File, *, objects: int = 8, slots: int = 8) -> list[Path]:
     for name, count in (("objects", objects), ("slots", slots)):
         if not 1 <= count <= MAX_OBJECTS:
             raise InputError(f"--{name} must be from 1 to {MAX_OBJECTS}, not {count}")
-    files = []
-    for component in COMPONENTS.values():
-        built = build_fmu(component, Capacity(objects, slots))
-        files.append(Path(out) / built.name)
-        with replacing(files[-1]) as partial:
-            shutil.copyfile(built, partial)
-    return files
+    capacity = Capacity(objects, slots)
+    return [copy_into(Path(out), build_fmu(component, capacity)) for component in COMPONENTS.values()]

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -137,6 +138,12 @@ def replacing(path: Path) -> Iterator[Path]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def copy_into(folder: Path, file: Path) -> Path:
+    with replacing(folder / file.name) as partial:
+        shutil.copyfile(file, partial)
+    return folder / file.name
 
 
 def write_new_text(path: Path, text: str) -> None:

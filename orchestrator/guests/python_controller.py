@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 import uuid
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from orchestrator.building.builder import run_pythonfmu, shared_sources
 from orchestrator.building.loader import current_loader, with_loader
 from orchestrator.cache import cache_folder
 from orchestrator.errors import FmuError, InputError
-from orchestrator.files import replacing
+from orchestrator.files import copy_into
 from orchestrator.guests.python_source import Source
 
 TEMPLATE = Path(__file__).parent / "template.py.txt"
@@ -44,10 +43,7 @@ def as_fmu(path: Path) -> Path:
 def write_controller(path: Path, out: Path) -> Path:
     if not is_python(path):
         raise InputError(f"{path}: only a controller in Python, a .py file, needs to be built")
-    built = build_controller(path)
-    with replacing(out / built.name) as partial:
-        shutil.copyfile(built, partial)
-    return out / built.name
+    return copy_into(out, build_controller(path))
 
 
 def build_controller(path: Path) -> Path:
