@@ -43,7 +43,9 @@ class FmuUnderTest:
         capacity = Capacity(objects, slots)
         ours = COMPONENTS.get(str(fmu))
         archive = open_fmu(_built(ours.name, capacity, cache_folder()) if ours else as_fmu(Path(fmu)))
-        self._variables = {v.name: v for v in ours.variables(capacity)} if ours else archive.variables
+        self._variables = (
+            {variable.name: variable for variable in ours.variables(capacity)} if ours else archive.variables
+        )
         values = self._checked(parameters or {})
         self._instance = instantiate(archive, archive.path.stem)
         self._instance.initialise(values)

@@ -13,6 +13,7 @@ SETTLED_CORNERING = 0.1  # m/s²; in a bend with the hands off, letting go would
 
 
 def _limited(value: float, one_end: float, other_end: float) -> float:
+    """The value, kept between two ends that come in either order."""
     return sorted((one_end, value, other_end))[1]
 
 

@@ -95,7 +95,11 @@ def _changed_values(
     component: Component, capacity: Capacity, start_values: Mapping[str, Value]
 ) -> dict[str, Value]:
     """The values that differ from the defaults, each checked and in its variable's own type."""
-    settable = {v.name: v for v in component.variables(capacity) if v.causality != "output"}
+    settable = {
+        variable.name: variable
+        for variable in component.variables(capacity)
+        if variable.causality != "output"
+    }
     try:
         typed = checked_by_name("parameter", settable, start_values)
     except ValueError as error:

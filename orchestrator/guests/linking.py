@@ -25,7 +25,11 @@ def link_guests(fmus: Mapping[str, Path], maps: Mapping[str, Path], sensors: Col
     bench = Bench(sensors, archives)
     guests = [Linker(name, archive, maps.get(name), bench).guest() for name, archive in archives.items()]
     read = [link.signal for guest in guests for link in guest.inputs]
-    read += [v.name for name, v in bench.variables("input").items() if name.partition(".")[0] not in fmus]
+    read += [
+        variable.name
+        for name, variable in bench.variables("input").items()
+        if name.partition(".")[0] not in fmus
+    ]
     for guest in guests:
         if guest.unwired and is_python(fmus[guest.instance]):
             sensor = guest.unwired[0].partition(".")[0]
@@ -133,7 +137,11 @@ class Linker:
         return next((source for source in (name, *own_role) if self._bench.find(source, "parameter")), None)
 
     def _outputs(self) -> Iterator[Link]:
-        own = {name: v for name, v in self._archive.with_causality("output").items() if v.kind != "String"}
+        own = {
+            name: variable
+            for name, variable in self._archive.with_causality("output").items()
+            if variable.kind != "String"
+        }
         prefix = f"{self._instance}."
         if self._role is None:
             if self._map.outputs:
@@ -141,7 +149,9 @@ class Linker:
                     f"{self._map_path}: outputs: '{self._instance}' takes the place of none of our FMUs, so its "
                     "outputs keep their own names; use [feeds] to wire one to an input of ours"
                 )
-            yield from (Link(name, prefix + name, v.kind, unit=v.unit) for name, v in own.items())
+            yield from (
+                Link(name, prefix + name, variable.kind, unit=variable.unit) for name, variable in own.items()
+            )
             return
         ties = {
             name.removeprefix(prefix): (name, Tie.model_validate({"from": name}))

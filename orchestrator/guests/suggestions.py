@@ -58,8 +58,8 @@ def suggestions(archive: Archive, instance: str, bench: Bench) -> dict[str, str 
     signals, prefix = bench.variables("output"), f"{instance}."
     hidden = ("monitor.", prefix, *(["objects."] if instance == "controller" else []))
     offered = {
-        "input": {name: v for name, v in signals.items() if not name.startswith(hidden)},
-        "output": {name: v for name, v in signals.items() if name.startswith(prefix)},
+        "input": {name: variable for name, variable in signals.items() if not name.startswith(hidden)},
+        "output": {name: variable for name, variable in signals.items() if name.startswith(prefix)},
     }
     found: dict[str, str | None] = {}
     for name, own in archive.variables.items():
@@ -79,9 +79,8 @@ def starting_map(archive: Archive, instance: str, bench: Bench) -> str:
         for name, signal in found.items():
             own = archive.variables[name]
             if own.causality == causality:
-                pair = (
-                    (name, signal or "") if causality == "input" else ((signal or "").partition(".")[2], name)
-                )
+                guess = signal or ""
+                pair = (name, guess) if causality == "input" else (guess.partition(".")[2], name)
                 key, value = (json.dumps(word, ensure_ascii=False) for word in pair)
                 about = " ".join(f"{own.kind}, {own.unit or 'no unit stated'}. {own.description}".split())
                 yield f"# {key} = {value}  # {about}"

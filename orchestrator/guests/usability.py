@@ -21,7 +21,7 @@ OPTIONAL_OF_A_SENSOR = ("age", "det[1].type", "det[1].message", "lane.")
 
 def check_usable(guests: Sequence[Guest]) -> None:
     for guest in guests:
-        for fault in faults(guest):
+        if fault := next(faults(guest), None):
             role = "" if guest.instance == "controller" else f" --as {guest.instance}"
             raise InputError(f"{guest.fmu}: {fault}; see `ncapsim check {guest.fmu.name}{role}` and --map")
         for target, _ in guest.feeds:

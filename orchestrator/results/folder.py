@@ -108,10 +108,8 @@ def replacing_results(folder: Path, run_ids: list[str]) -> Iterator[Path]:
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder}: it is a file; --out needs a folder")
     earlier = _earlier_files(folder)
-    for name in {
-        REPORT_FILE,
-        *(f"{TRACES}/{run_id}.{kind}" for run_id in run_ids for kind in ("csv", "log")),
-    } - earlier:
+    run_files = {f"{TRACES}/{run_id}.{kind}" for run_id in run_ids for kind in ("csv", "log")}
+    for name in {REPORT_FILE, *run_files} - earlier:
         if (folder / name).exists():
             raise InputError(f"{folder / name}: ncapsim did not write this file; choose another --out")
     (folder / TRACES).mkdir(parents=True, exist_ok=True)

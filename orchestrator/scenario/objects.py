@@ -139,7 +139,8 @@ class ObjectSpec(Section):
     @classmethod
     def _check_misplaced(cls, table: Any) -> Any:
         if isinstance(table, dict):
-            for key in sorted(table.keys() & SHAPE_KEYS):
+            if misplaced := table.keys() & SHAPE_KEYS:
+                key = min(misplaced)
                 raise ValueError(f"{key} goes in its shape, as in shape = {{ kind = …, {key} = … }}")
             if isinstance(table.get("offset"), list | dict):
                 raise ValueError("offset is one number; give a table as offset_table")
