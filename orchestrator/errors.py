@@ -1,6 +1,6 @@
 """The errors that users see."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 MAX_NAMES_LISTED = 12
@@ -19,6 +19,11 @@ def nearest(name: str, known: Iterable[str], count: int = 1) -> list[str]:
     return [by_lower_case[match] for match in get_close_matches(name.lower()[:200], by_lower_case, count)]
 
 
+def listed(names: Sequence[str], most: int = MAX_NAMES_LISTED) -> str:
+    more = len(names) - most
+    return ", ".join(names[:most]) + (f" and {more} more" if more > 0 else "")
+
+
 def unknown(what: str, name: str, known: Iterable[str]) -> str:
     """The message for a name that is not known, with the nearest right one."""
     names = list(known)
@@ -26,5 +31,4 @@ def unknown(what: str, name: str, known: Iterable[str]) -> str:
         return f"unknown {what} '{name}'; did you mean '{close[0]}'?"
     if not names:
         return f"unknown {what} '{name}'; there are none"
-    more = ", …" if len(names) > MAX_NAMES_LISTED else ""
-    return f"unknown {what} '{name}'; choose from {', '.join(names[:MAX_NAMES_LISTED])}{more}"
+    return f"unknown {what} '{name}'; choose from {listed(names)}"

@@ -2,8 +2,7 @@
 
 from enum import IntEnum
 
-from ..fmi.units import DEGREE
-from ..fmi.units import KPH as KPH
+from ..fmi.units import DEGREE, KPH
 from ..fmi.variables import Block, parameter
 
 NONE = -1.0  # a time, distance or speed that did not happen or is not set

@@ -11,7 +11,8 @@ from orchestrator.batch.planner import Planner
 from orchestrator.batch.request import Request
 from orchestrator.batch.workers import Workers, local_cores
 from orchestrator.errors import InputError
-from orchestrator.protocol.totals import load_declared, total
+from orchestrator.protocol.declared import load_declared
+from orchestrator.protocol.totals import total
 from orchestrator.report.report import ReportOptions, write_report
 from orchestrator.results.folder import FmuFile, Results, replacing_results, save_results
 from orchestrator.results.run import RunResult

@@ -8,8 +8,8 @@ from fmus.fmi.variables import Capacity, Value
 from orchestrator.batch.job import Job
 from orchestrator.batch.request import Request
 from orchestrator.batch.selection import Case, ScenarioFile, load_source, select
-from orchestrator.errors import InputError, unknown
-from orchestrator.guests.guest import Guest, listed
+from orchestrator.errors import InputError, listed, unknown
+from orchestrator.guests.guest import Guest
 from orchestrator.guests.linking import link_guests
 from orchestrator.guests.usability import check_usable
 from orchestrator.master.archive import open_fmu
@@ -103,7 +103,8 @@ class Planner:
         preflight(plan, place)
         if self._own and plan.passed_over:
             note = f"the scenario sets what your FMU does not take: {listed(plan.passed_over)}"
-            self.notes += [note] * (note not in self.notes)
+            if note not in self.notes:
+                self.notes.append(note)
         return plan
 
     def job(self, case: Case, plan: Plan, folder: Path | None = None) -> Job:

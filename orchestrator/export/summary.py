@@ -130,7 +130,8 @@ def _points(results: Results) -> Iterator[list[Cell]]:
     assert totals is not None
     for item in totals.items:
         for part in item.scenarios:
-            remark = ", ".join(["optional"] * item.optional + ["all or nothing"] * part.all_or_nothing)
+            traits = {"optional": item.optional, "all or nothing": part.all_or_nothing}
+            remark = ", ".join(trait for trait, holds in traits.items() if holds)
             marks = part.marks.get("points"), part.marks.get("weights")
             yield [item.title, part.title, part.points, part.max_points, *marks, remark]
     if optional := totals.optional:

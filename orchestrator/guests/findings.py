@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from orchestrator.errors import listed
 from orchestrator.guests.bench import Bench
-from orchestrator.guests.guest import Guest, Link, listed
+from orchestrator.guests.guest import Guest, Link
 from orchestrator.guests.suggestions import suggestions
 from orchestrator.guests.trial import SUITE
 from orchestrator.master.archive import Archive

@@ -1,10 +1,11 @@
 """Another maker's FMU, with its map resolved."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from fmus.fmi.variables import Kind, Value
+from orchestrator.errors import listed
 from orchestrator.guests.map_file import BetweenRuns
 
 # What no car could know of the test that it is in.
@@ -16,12 +17,6 @@ GROUND_TRUTH = (
     "driver.lateral_error",
     "driver.departure",
 )
-MAX_NAMES_NOTED = 10
-
-
-def listed(names: Sequence[str]) -> str:
-    more = len(names) - MAX_NAMES_NOTED
-    return ", ".join(names[:MAX_NAMES_NOTED]) + (f" and {more} more" if more > 0 else "")
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 from orchestrator.building.components import EGO, OBJECTS, SENSOR
-from orchestrator.errors import InputError
-from orchestrator.guests.guest import Guest, listed
+from orchestrator.errors import InputError, listed
+from orchestrator.guests.guest import Guest
 from orchestrator.master.archive import open_fmu
 from orchestrator.master.roles import role_of
 from orchestrator.master.stock_pythonfmu import bundled_modules

@@ -120,4 +120,6 @@ def _wires(
 
 
 def _is_traced(signal: str) -> bool:
-    return ".det[" not in signal or index_in(signal) == 1 or signal.endswith(TRACED_OF_LATER_SLOTS)
+    return (
+        ".det[" not in signal or index_in(signal) == 1 or signal.rpartition(".")[2] in TRACED_OF_LATER_SLOTS
+    )

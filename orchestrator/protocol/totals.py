@@ -5,7 +5,7 @@ from math import fsum
 from statistics import fmean
 
 from orchestrator.files import SHIPPED
-from orchestrator.protocol.declared import Declared, load_declared
+from orchestrator.protocol.declared import Declared
 from orchestrator.protocol.figures import Mark, figures_in, weakest
 from orchestrator.protocol.model import Item
 from orchestrator.protocol.rating import Rating
@@ -23,8 +23,6 @@ from orchestrator.protocol.tree import (
     Unweighted,
 )
 from orchestrator.results.run import RunResult
-
-__all__ = ["Declared", "Totals", "load_declared", "total"]
 
 GAPS: dict[RunState, str] = {"missing": "missing", "invalid": "invalid", "error": "ended in an error"}
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import NotRequired, TypedDict
 
-from fmus.monitor.figures import KPH
+from fmus.fmi.units import KPH
 from fmus.monitor.variables import RuleName
 from orchestrator.report.language import Language
 from orchestrator.report.playback import Sighting, main_object, main_object_name

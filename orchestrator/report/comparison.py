@@ -160,7 +160,7 @@ def _obstacles(before: Results, after: Results, _: Language) -> Iterator[str]:
     for side, own, other in (("A", before, after), ("B", after, before)):
         present = {run.id for run in own.runs}
         if lacking := [run.id for run in other.runs if run.id not in present]:
-            ids = ", ".join(lacking[:MAX_IDS_NAMED] + ["…"] * (len(lacking) > MAX_IDS_NAMED))
+            ids = ", ".join(lacking[:MAX_IDS_NAMED]) + (", …" if len(lacking) > MAX_IDS_NAMED else "")
             yield _("{side} lacks {count} of the other's runs: {ids}").format(
                 side=side, count=len(lacking), ids=ids
             )

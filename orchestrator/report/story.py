@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from fmus.monitor.figures import KPH
+from fmus.fmi.units import KPH
 from fmus.monitor.variables import RuleName
 from orchestrator.report.language import Language
 from orchestrator.report.page import fixed
@@ -115,7 +115,8 @@ def _ending(run: RunResult, rule: RuleName, _: Language) -> Iterator[str]:
             passes = _("from this test speed, slowing by {reduction:.0f} km/h earns the full score")
             yield passes.format(reduction=float(reduction) / KPH)
     elif rule == RuleName.VRU_FCW:
-        yield from [_("this test judges the warning alone")] * is_simulated(run)
+        if is_simulated(run):
+            yield _("this test judges the warning alone")
     elif run.contact is not None and rule not in (*LANE_RULES, *SIGN_RULES, RuleName.BSD):
         gap = "" if run.min_gap is None else _(", with a smallest gap of {gap:.2f} m").format(gap=run.min_gap)
         yield _("there was no contact") + gap

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Annotated, Any, Self
 
@@ -12,6 +12,7 @@ from fmus.fmi.variables import Value
 from fmus.monitor.variables import RuleName
 from fmus.road.road import MAX_PATHS, MAX_SURFACES
 from fmus.signals.objects import MAX_OBJECTS
+from orchestrator.dotted import flattened
 from orchestrator.faults import shown
 from orchestrator.files import Format, Section
 from orchestrator.scenario.criteria import Criteria
@@ -22,28 +23,10 @@ from orchestrator.scenario.road import LaneSpec, RoadSpec, SurfaceSpec
 from orchestrator.scenario.sensors import Sensors
 
 MAX_DURATION = 3600.0
-MAX_NAME_PARTS = 8
-
-
-def _flattened(table: Any, depth: int = 1) -> Any:
-    """TOML reads `ego.mu = 0.5` as a table in a table, and `"ego.mu" = 0.5` as one key. Take both."""
-    if not isinstance(table, Mapping):
-        return table
-    if depth > MAX_NAME_PARTS:
-        raise ValueError(f"a name has more than {MAX_NAME_PARTS} parts")
-    flat: dict[str, Any] = {}
-    for key, value in table.items():
-        inner = _flattened(value, depth + 1) if isinstance(value, Mapping) else {"": value}
-        for rest, leaf in inner.items():
-            name = f"{key}.{rest}" if rest else key
-            if name in flat:
-                raise ValueError(f"{name} is given twice")
-            flat[name] = leaf
-    return flat
 
 
 def _settings(table: Any) -> Any:
-    flat = _flattened(table)
+    flat = flattened(table)
     for name, value in flat.items() if isinstance(flat, dict) else ():
         if not isinstance(value, Value) or (isinstance(value, float) and not math.isfinite(value)):
             raise ValueError(f"{name} must be a finite number, text, true or false, not {shown(value)}")

@@ -1,7 +1,7 @@
 """The sweep file."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -11,43 +11,22 @@ from pydantic import BeforeValidator, Field, model_validator
 from fmus.fmi.variables import Value
 from orchestrator.batch.request import Request
 from orchestrator.defaults import DEFAULT_STEP
+from orchestrator.dotted import flattened
 from orchestrator.errors import InputError
 from orchestrator.files import AnyCase, Format, Section, validated
-from orchestrator.scenario.model import MAX_NAME_PARTS, DottedKeys
+from orchestrator.scenario.model import DottedKeys
 from orchestrator.sweep.values import Boundary, Distribution, Levels
 
 MAX_RUNS = 1_000_000
 MAX_AXES = 20
 MAX_DRAWN = 50
 
-IsEntry = Callable[[dict[str, Any]], bool]
 
-
-def _entries(table: dict[str, Any], is_entry: IsEntry, parts: tuple[str, ...]) -> Iterator[tuple[str, Any]]:
-    if len(parts) > MAX_NAME_PARTS:
-        raise ValueError(f"a name has more than {MAX_NAME_PARTS} parts")
-    for key, value in table.items():
-        if isinstance(value, dict) and value and not is_entry(value):
-            yield from _entries(value, is_entry, (*parts, key))
-        else:
-            yield ".".join((*parts, key)), value
-
-
-def _flattened(table: dict[str, Any], is_entry: IsEntry) -> dict[str, Any]:
-    """Takes `ego.mu` with or without quotes. An entry may itself be a table, which `is_entry` tells."""
-    flat = {}
-    for name, entry in _entries(table, is_entry, ()):
-        if name in flat:
-            raise ValueError(f"{name} is given twice")
-        flat[name] = entry
-    return flat
-
-
-def _is_range(table: dict[str, Any]) -> bool:
+def _is_range(table: Mapping[str, Any]) -> bool:
     return "from" in table or "to" in table
 
 
-def _is_distribution(table: dict[str, Any]) -> bool:
+def _is_distribution(table: Mapping[str, Any]) -> bool:
     return not any(isinstance(value, dict) for value in table.values())
 
 
@@ -97,7 +76,7 @@ def sweep_of(table: dict[str, Any], source: str) -> SweepFile:
     for key, is_entry in (("grid", _is_range), ("random", _is_distribution)):
         if isinstance(table.get(key), dict):
             try:
-                table = table | {key: _flattened(table[key], is_entry)}
+                table = table | {key: flattened(table[key], is_entry)}
             except ValueError as error:
                 raise InputError(f"{source}: {key}: {error}") from None
     return validated(SweepFile, table, source)

@@ -7,8 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 
 import fmus
+from fmus.fmi.units import KPH
 from fmus.fmi.variables import Value
-from fmus.monitor.figures import KPH
 from orchestrator.batch.job import Job
 from orchestrator.batch.planner import Planner
 from orchestrator.batch.selection import Case

@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from fmus.fmi.units import KPH
 from fmus.monitor import scores
-from fmus.monitor.figures import KPH, BlindSpotFigures, CollisionFigures, LaneFigures, SignFigures, VruFigures
+from fmus.monitor.figures import BlindSpotFigures, CollisionFigures, LaneFigures, SignFigures, VruFigures
 from fmus.monitor.rules.rule import Verdict, at_ttc, kph, scored
 from fmus.monitor.variables import RuleName
 from orchestrator.results.rules import COLLISION_RULES

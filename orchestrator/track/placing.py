@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fmus.monitor.figures import KPH
+from fmus.fmi.units import KPH
 from fmus.monitor.variables import RuleName
 from orchestrator.results.rules import COLLISION_RULES, LANE_RULES, WRITTEN_RULES
 from orchestrator.track.channels import Array

@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from fmus.fmi.variables import Capacity, Variable, output
 from orchestrator import files
 from orchestrator.building.components import MONITOR
+from orchestrator.dotted import flattened
 from orchestrator.errors import unknown
 from orchestrator.files import AnyCase, Format, Section
 from orchestrator.master.roles import declaration, declared
@@ -55,15 +56,13 @@ def _short_form(entry: Any) -> Any:
     return entry if isinstance(entry, dict) else {"from" if isinstance(entry, str) else "value": entry}
 
 
-def _dotted(table: Any, prefix: str = "") -> Any:
-    """TOML nests `ego.x = …` unless the key is quoted. Both mean the same here."""
+def _by_signal(table: Any) -> Any:
     if not isinstance(table, dict):
         return table
-    flat: dict[str, Any] = {}
-    for key, entry in table.items():
-        name = prefix + key.lower().replace("target", "objects.obj[1]")
-        nested = isinstance(entry, dict) and not signal_named(name) and not {"from", "value"} & entry.keys()
-        flat |= _dotted(entry, f"{name}.") if nested else {name: entry}
+    entries = flattened(table, lambda entry: not entry.keys().isdisjoint(("from", "value", "unit")))
+    flat = {name.lower().replace("target", "objects.obj[1]"): entry for name, entry in entries.items()}
+    if len(flat) < len(entries):
+        raise ValueError("a signal is given twice, under two spellings")
     return flat
 
 
@@ -105,7 +104,7 @@ class RecordingMap(Section):
     """The part of the recording to score, in seconds on its own clock."""
     end: float | None = None
     columns: Annotated[
-        dict[str, Annotated[Source, BeforeValidator(_short_form)]], BeforeValidator(_dotted)
+        dict[str, Annotated[Source, BeforeValidator(_short_form)]], BeforeValidator(_by_signal)
     ] = {}
     """The bench's signal = a column or a constant. A column that carries the bench's name needs no entry."""
     reference: ReferencePoints = ReferencePoints()

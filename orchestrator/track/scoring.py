@@ -7,10 +7,11 @@ from pathlib import Path
 
 from orchestrator.batch.planner import Planner
 from orchestrator.batch.request import Request
-from orchestrator.errors import InputError, unknown
+from orchestrator.errors import InputError, listed, unknown
 from orchestrator.export.spreadsheets import printable
+from orchestrator.protocol.declared import load_declared
 from orchestrator.protocol.suite import Suite, Test, load_suite
-from orchestrator.protocol.totals import load_declared, total
+from orchestrator.protocol.totals import total
 from orchestrator.report.report import ReportOptions, write_report
 from orchestrator.results.folder import TRACES, FmuFile, Results, replacing_results, save_results
 from orchestrator.results.run import RunResult
@@ -175,5 +176,4 @@ def _refuse_replacing(out: Path, files: list[Path]) -> None:
 
 def _notes(scored: Scored) -> Iterator[str]:
     for note, ids in scored.notes.items():
-        more = f" and {len(ids) - MAX_IDS_IN_NOTE} more" * (len(ids) > MAX_IDS_IN_NOTE)
-        yield f"{', '.join(ids[:MAX_IDS_IN_NOTE])}{more}: {note}" if ids else note
+        yield f"{listed(ids, MAX_IDS_IN_NOTE)}: {note}" if ids else note

@@ -29,7 +29,9 @@ def check_needs(nominal: Nominal, signals: Signals) -> None:
     if rule in LANE_RULES + WRITTEN_RULES:
         needed.append("ego.yaw")
     for body in nominal.bodies[1:]:
-        needed += [f"{body}.x", f"{body}.y"] + [f"{body}.yaw"] * (rule in WRITTEN_RULES)
+        needed += [f"{body}.x", f"{body}.y"]
+        if rule in WRITTEN_RULES:
+            needed.append(f"{body}.yaw")
     if nominal.figure(f"{TARGET}.set_speed") and rule not in LANE_RULES + WRITTEN_RULES:
         needed.append(f"{TARGET}.speed")
     # Braking and steering show in the motion. A warning shows nowhere else.

@@ -4,8 +4,9 @@ from hypothesis import strategies as st
 
 from orchestrator.errors import InputError
 from orchestrator.files import SHIPPED
+from orchestrator.protocol.declared import Declared, load_declared
 from orchestrator.protocol.suite import load_suite
-from orchestrator.protocol.totals import Declared, Totals, load_declared, total
+from orchestrator.protocol.totals import Totals, total
 from orchestrator.results.run import RunResult
 from tests.orchestrator.protocol.results import all_passed_but, failed, hit, passed
 
