@@ -8,6 +8,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -48,9 +49,14 @@ def cost_of(command: list[str]) -> Cost:
     return Cost(perf_counter() - began, usage.ru_maxrss / 1024)
 
 
-def in_turns(*commands: Callable[[], list[str]]) -> list[float]:
-    """The median time of each command."""
-    turns = [[cost_of(command()).seconds for command in commands] for _ in range(TURNS)]
+def seconds_together(commands: list[list[str]]) -> float:
+    with ThreadPoolExecutor(len(commands)) as threads:
+        return max(cost.seconds for cost in threads.map(cost_of, commands))
+
+
+def in_turns(*contenders: Callable[[], list[list[str]]]) -> list[float]:
+    """The median time of each contender, whose commands run at once."""
+    turns = [[seconds_together(contender()) for contender in contenders] for _ in range(TURNS)]
     return [median(column) for column in zip(*turns, strict=True)]
 
 
@@ -65,16 +71,20 @@ def short_commands(folder: str) -> None:
     out = str(Path(folder) / "out")
     commands = [["--help"], ["run", "cncap2021/ccr", "--out", out], ["run", "cncap2021", "--out", out]]
     cost_of([*NCAPSIM, *commands[1]])  # which builds the FMUs
-    times = in_turns(*(partial(list, NCAPSIM + command) for command in commands))
+    times = in_turns(*(partial(list, [NCAPSIM + command]) for command in commands))
     for command, time in zip(commands, times, strict=True):
         print(f"ncapsim {' '.join(command[:2])}: {time:.2f} s")
 
 
 def two_workers(folder: str, test: str, samples: int = 600) -> None:
-    one, two = in_turns(lambda: sweep(folder, test, samples, 1), lambda: sweep(folder, test, samples, 2))
-    print(
-        f"{test}: {samples / one:.1f} runs/s with one worker, {samples / two:.1f} with two: {one / two:.2f} times"
+    """Two commands that share nothing, with half of the runs each, show what the machine's cores allow."""
+    one, two, apart = in_turns(
+        lambda: [sweep(folder, test, samples, 1)],
+        lambda: [sweep(folder, test, samples, 2)],
+        lambda: [sweep(folder, test, samples // 2, 1) for _ in range(2)],
     )
+    print(f"{test}: {samples / one:.1f} runs/s with one worker, {samples / two:.1f} with two")
+    print(f"  {one / two:.2f} times; two separate commands reach {one / apart:.2f} times")
 
 
 def long_sweep(folder: str, test: str) -> None:
