@@ -31,7 +31,7 @@ def compare(
         float, Option("--impact-tolerance", metavar="KPH", help="How far a run's impact speed may rise.")
     ] = 1.0,
 ) -> None:
-    """List what got better and worse from one results folder to another."""
+    """List what got better and worse between two results folders."""
     from orchestrator.report import comparison
     from orchestrator.report.comparison_page import write_comparison
     from orchestrator.report.language import load_language

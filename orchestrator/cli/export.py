@@ -37,7 +37,7 @@ def export_ssp(
         bool, Option("--full-ssp", help="Allow a map's gains and parameters, which some tools ignore.")
     ] = False,
 ) -> None:
-    """Write one test as an SSP archive: its FMUs, with its values inside, and their wiring."""
+    """Write one test as an SSP archive. It holds the FMUs, with the test's values, and their wiring."""
     from orchestrator.batch.planner import Planner
     from orchestrator.export.ssp import write_ssp
 
@@ -55,7 +55,7 @@ def export_fmus(
     settings: options.Settings = None,
     vehicle: options.VehicleName = None,
 ) -> None:
-    """Write the FMUs of one test, with its values as their defaults, and a list of their wires."""
+    """Write the FMUs of one test, and a list of their wires. The test's values are their defaults."""
     from orchestrator.batch.planner import Planner
     from orchestrator.export.system import write_fmus
 

@@ -37,7 +37,7 @@ def export_csv(folder: Folder, out: OutFile, only: options.Only = None) -> None:
 
 
 def export_xlsx(folder: Folder, out: OutFile, only: options.Only = None) -> None:
-    """Write the results as an Excel workbook: the total, the points, the runs and their validity."""
+    """Write the results as an Excel workbook. It has the total, the points, the runs and their validity."""
     from orchestrator.export.summary import write_summary_workbook
 
     if out.suffix.lower() != ".xlsx":

@@ -8,7 +8,7 @@ from typer import Argument
 def list_tests(
     source: Annotated[str | None, Argument(metavar="[SUITE]", help="A suite or a protocol file.")] = None,
 ) -> None:
-    """List the suites, examples and vehicles, or the tests of one suite."""
+    """List the suites, examples and vehicles, or a suite's tests."""
     from orchestrator.batch.selection import EXAMPLES, load_source, select
     from orchestrator.files import SHIPPED, read_toml
     from orchestrator.protocol.suite import shipped_suites

@@ -23,7 +23,7 @@ def run(
     lang: options.Lang = "en",
     template: options.TemplateFile = None,
 ) -> None:
-    """Run a suite or a scenario file, print the score and write the results."""
+    """Run and score a suite or a scenario file."""
     from orchestrator.batch.batch import run_batch, workers_for
     from orchestrator.cli.summary import exit_status, print_results
     from orchestrator.cli.terminal import progress

@@ -18,7 +18,7 @@ def write_scenario(
     out: OutFile = None,
     vehicle: options.VehicleName = None,
 ) -> None:
-    """Write one test or shipped example as a scenario file, to edit and run."""
+    """Write one test or example as a scenario file to edit."""
     from orchestrator.batch.planner import Planner
     from orchestrator.batch.selection import ScenarioFile
     from orchestrator.files import read_text, write_new_text

@@ -30,7 +30,7 @@ def score(
     lang: options.Lang = "en",
     template: options.TemplateFile = None,
 ) -> None:
-    """Score results from a test track or another simulator, by the same rules as a simulated run."""
+    """Score results from a test track or another simulator. The rules are those of a simulated run."""
     from orchestrator.cli.summary import exit_status, print_results
     from orchestrator.report.report import ReportOptions
     from orchestrator.track.scoring import score_file
@@ -47,7 +47,7 @@ def write_table(
     out: Annotated[Path, Option("--out", metavar="X.csv|X.xlsx", help="File to write.")],
     only: options.Only = None,
 ) -> None:
-    """Write the empty table that `ncapsim score` reads: a row for each test, with the measure that it needs."""
+    """Write the empty table that `ncapsim score` reads. Each test has a row, with the measure it needs."""
     from orchestrator.track.empty_table import write_empty_table
 
     write_empty_table(options.make_request(suite, only, None, None, DEFAULT_STEP), out)

@@ -29,7 +29,7 @@ def sweep(
     settings: options.Settings = None,
     lang: options.Lang = "en",
 ) -> None:
-    """Run tests over grids and random draws, or find where they start to fail. Run it again to resume."""
+    """Run tests over grids and draws, or find where they fail. Run it again to resume."""
     from orchestrator.batch.batch import workers_for
     from orchestrator.cli.summary import exit_status, print_results
     from orchestrator.cli.terminal import progress
