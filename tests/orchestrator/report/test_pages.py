@@ -37,7 +37,9 @@ def reading(article, title, line=0):
 
 def box(element):
     """With no allowance for the width of its stroke."""
-    return element.evaluate("element => element.getBoundingClientRect().toJSON()")
+    measure = "element => element.isConnected && element.getBoundingClientRect().toJSON()"
+    # A redraw can replace the element between finding and measuring it, and it would then measure as zero.
+    return element.evaluate(measure) or box(element)
 
 
 def test_the_first_screen_leads_to_the_run_that_lost_the_most_and_back(visit, slow_brakes):
